@@ -3,19 +3,17 @@
 import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from autograder.definitions import definitions_behind, load_answer
 from autograder.paths import master_path, notebook_names, topic
 from rlutils.checks.comparing import DEFAULT_TOLERANCE
-from rlutils.checks.notebook_file import Cell
 from rlutils.checks.plain import to_plain
 from rlutils.checks.trials import Answer, Trial
 from rlutils.errors import CourseError
-from rlutils.submissions.child import execute, new_namespace
-from rlutils.submissions.program import Program
 
 Array = np.ndarray
 Rng = np.random.Generator
@@ -78,8 +76,8 @@ class Exercise:
 
     @cached_property
     def reference_sources(self) -> list[str]:
-        statements = _master_program(self.notebook).needed_by([self.name])
-        return [statement.source for statement in statements]
+        # A master is valid Python as it stands, so loading a solution needs no notebook library.
+        return definitions_behind(master_path(self.notebook), [self.name])
 
     @property
     def solution(self) -> str:
@@ -117,16 +115,3 @@ def specifications(notebook: str) -> dict[str, Exercise]:
         wanted = name.replace(".", "/")
         raise CourseError(f"{notebook} has no specification: write {wanted}.py.") from None
     return {item.name: item for item in vars(module).values() if isinstance(item, Exercise)}
-
-
-def load_answer(name: str, sources: Iterable[str]) -> Answer:
-    namespace = new_namespace()
-    for source in sources:
-        execute(source, namespace)
-    return namespace[name]
-
-
-@cache
-def _master_program(notebook: str) -> Program:
-    # A master is valid Python as it stands, so loading a solution needs no notebook library.
-    return Program([Cell("code", master_path(notebook).read_text(encoding="utf-8"))])

@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NoReturn
 
+from autograder.definitions import load_answer
 from autograder.proving.catalogue import hidden_faults, passes, visible_faults
 from autograder.proving.mutants import Mutant, mutants
 from autograder.recording import hidden_recording
-from autograder.specification import Exercise, load_answer
+from autograder.specification import Exercise
 from rlutils.checks.recordings import Recording
 from rlutils.errors import CourseError
 

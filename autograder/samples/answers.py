@@ -7,11 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from autograder.assignments import without_markers
+from autograder.definitions import definitions_behind, globals_read
 from autograder.specification import Exercise
-from rlutils.checks.notebook_file import Cell
 from rlutils.checks.trials import Answer
-from rlutils.submissions.program import Program
-from rlutils.submissions.statements import parse_cell
 
 
 def solution_source(exercise: Exercise) -> str:
@@ -26,8 +24,8 @@ def catalogued_source(exercise: Exercise, answer: Answer) -> str | None:
     draft = f"{exercise.name}_draft"
     function = _plain(textwrap.dedent(inspect.getsource(answer)), exercise.name)
     function = function.replace(f"{exercise.name}.reference", draft)
-    reads = parse_cell(function).statements[0].reads - {exercise.name, "np"}
-    helpers = [_plain(s.source) for s in _module(inspect.getfile(answer)).needed_by(reads)]
+    reads = globals_read(function) - {exercise.name, "np"}
+    helpers = [_plain(s) for s in definitions_behind(Path(inspect.getfile(answer)), reads)]
     helpers = [h for h in helpers if not h.startswith(("from autograder", "import numpy"))]
     source = "\n\n\n".join([*helpers, function]).replace(f"{exercise.name}.reference", draft)
     if draft in source:
@@ -46,8 +44,3 @@ def _plain(source: str, name: str | None = None) -> str:
     if name and isinstance(function := tree.body[0], ast.FunctionDef):
         function.name, function.decorator_list = name, []
     return ast.unparse(tree)
-
-
-@cache
-def _module(path: str) -> Program:
-    return Program([Cell("code", Path(path).read_text(encoding="utf-8"))])
