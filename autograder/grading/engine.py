@@ -39,7 +39,7 @@ def grade(job: Job, trusted: bool = False, private: Sequence[Path] = ()) -> Resu
         message = f"The notebook could not be graded: {cause}."
         marks = [Mark(task.name, "unreadable", None, message) for task in assignment.tasks]
         return Result(job.notebook, job.fingerprint, marks)
-    program, exercises = Program(cells, job.modules), specifications(job.notebook)
+    program, exercises = Program(cells, job.files), specifications(job.notebook)
     launch = unconfined_child if trusted else _launcher(program, assignment.exercises, private)
     marks = []
     with Session(program, assignment.exercises, launch) as session:

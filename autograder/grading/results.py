@@ -17,7 +17,8 @@ class Job:
     notebook: str
     content: bytes | None
     """None if the student's folder for this notebook holds no version of it."""
-    modules: Mapping[str, bytes]
+    files: Mapping[str, bytes]
+    """What lay beside the notebook, by POSIX path from its folder."""
     secret: int
     version: str
     """Of the notebook's master, its specification and the engine."""
@@ -25,7 +26,7 @@ class Job:
     @property
     def fingerprint(self) -> str:
         """Changes exactly when the marks might."""
-        heading = repr((self.version, self.secret, sorted(self.modules.items())))
+        heading = repr((self.version, self.secret, sorted(self.files.items())))
         return hashlib.sha256(heading.encode() + (self.content or b"")).hexdigest()
 
 
@@ -41,6 +42,8 @@ class Mark:
     mistake: str = ""
     evidence: str = ""
     """HTML that shows a failing visible case."""
+    provisional: bool = False
+    """This machine lacked something, such as a library, so grading again may give a mark."""
 
 
 @dataclass(frozen=True)
