@@ -51,7 +51,8 @@ def lab(arguments: tuple[str, ...]) -> None:
 def check(notebooks: tuple[Path, ...]) -> None:
     """Check saved notebooks from a fresh state, before handing in.
 
-    Give notebooks, or a folder of them. Exits with 1 unless every exercise passes.
+    Give notebooks, or a folder of them. Exits with 1 unless every exercise passes. Written
+    answers are listed, and not judged.
     """
     paths = [p for n in notebooks for p in (sorted(n.glob("*.ipynb")) if n.is_dir() else [n])]
     if not paths:
@@ -65,20 +66,32 @@ def _report(path: Path) -> bool:
     from rlutils.submissions.self_check import check_notebook
 
     click.secho(str(path), bold=True)
-    passes = []
     try:
-        for name, finding in check_notebook(path):
-            sign, colour = _SIGNS.get(finding.status, (finding.status, "red"))
-            message = "" if finding.status in _SIGNS else finding.message
-            wrapped = textwrap.fill(
-                message, 100, initial_indent=" " * 38, subsequent_indent=" " * 38
-            )
-            click.echo(
-                f"  {click.style(sign.ljust(8), fg=colour)}{name:<27} {wrapped.lstrip()}".rstrip()
-            )
-            passes.append(finding.status == "correct")
+        findings, written = check_notebook(path)
     except CourseError as error:
-        click.secho(f"  It cannot be checked: {error}.", fg="red")
+        click.secho(f"  It cannot be checked: {str(error).rstrip('.')}.", fg="red")
         return False
-    click.echo(f"  {sum(passes)} of {len(passes)} exercises pass. Written answers are not checked.")
+    for name, finding in findings.items():
+        sign, colour = _SIGNS.get(finding.status, (finding.status, "red"))
+        _row(sign, colour, name, "" if finding.status in _SIGNS else finding.message)
+    for answer in written:
+        if answer.cells:
+            text = " ".join(cell.source for cell in answer.cells)
+            _row(
+                "written",
+                "green",
+                answer.name,
+                textwrap.shorten(text[:200], 60, placeholder=" ..."),
+            )
+        else:
+            _row("empty", "yellow", answer.name, f"Type your answer below: {answer.title}")
+    passes = [finding.status == "correct" for finding in findings.values()]
+    found = sum(bool(answer.cells) for answer in written)
+    click.echo(f"  {sum(passes)} of {len(passes)} exercises pass.")
+    click.echo(f"  {found} of {len(written)} written answers were found. A person marks those.")
     return all(passes)
+
+
+def _row(sign: str, colour: str | None, name: str, message: str) -> None:
+    wrapped = textwrap.fill(message, 100, initial_indent=" " * 38, subsequent_indent=" " * 38)
+    click.echo(f"  {click.style(sign.ljust(8), fg=colour)}{name:<27} {wrapped.lstrip()}".rstrip())

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import rlutils
 from autograder.assignments import master_digest
-from autograder.paths import PACKAGE, topic
+from autograder.paths import PACKAGE, notebook_names, topic
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Job:
     """What lay beside the notebook, by POSIX path from its folder."""
     secret: int
     version: str
-    """Of the notebook's master, its specification and the engine."""
+    """Of the notebook's master, and of all the code that decides its marks."""
 
     @property
     def fingerprint(self) -> str:
@@ -63,11 +63,25 @@ class Result:
 
 @cache
 def notebook_version(notebook: str) -> str:
-    students = Path(*rlutils.__path__)
-    folders = [students / "checks", students / "submissions", PACKAGE / "grading"]
-    files = [path for folder in folders for path in sorted(folder.rglob("*.py"))]
-    files += [
-        PACKAGE / f"{name}.py" for name in ("credit", "recording", f"exercises/{topic(notebook)}")
-    ]
-    sources = [master_digest(notebook), *(path.read_text(encoding="utf-8") for path in files)]
-    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
+    digests = [master_digest(notebook), *map(_digest, deciding_files(notebook))]
+    return hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+
+
+def deciding_files(notebook: str) -> list[Path]:
+    """All the code that the engine, a specification or an answer may run."""
+    others = {f"{topic(name)}.py" for name in notebook_names() if name != notebook}
+    exercises = [path for path in _code_in(PACKAGE / "exercises") if path.name not in others]
+    engine = [*sorted(PACKAGE.glob("*.py")), *_code_in(PACKAGE / "grading", PACKAGE / "sandbox")]
+    return [*_code_in(Path(*rlutils.__path__)), *engine, *exercises]
+
+
+@cache
+def _code_in(*folders: Path) -> list[Path]:
+    files = (path for folder in folders for path in sorted(folder.rglob("*")))
+    return [path for path in files if path.suffix in (".py", ".xml")]
+
+
+@cache
+def _digest(path: Path) -> str:
+    # Read as text, so that a checkout with other line endings has the same digest.
+    return hashlib.sha256(path.read_text(encoding="utf-8").encode()).hexdigest()

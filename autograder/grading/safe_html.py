@@ -1,7 +1,6 @@
 """Render Markdown and formulas as HTML in which nothing can run or be fetched."""
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from html import escape
 from typing import Any
@@ -11,69 +10,63 @@ import mistune
 import nh3
 from latex2mathml.converter import convert
 
-from rlutils.checks.notebook_file import Cell
-
-MAX_CHARACTERS = 20_000
-MAX_IMAGE_CHARACTERS = 4_000_000
-_TAGS = """
-    p br hr em strong code pre blockquote ul ol li h1 h2 h3 h4 h5 h6 table thead tbody tr th td
+_TEXT_TAGS = """
+    p br hr em strong b i u s del mark sub sup code pre blockquote ul ol li h1 h2 h3 h4 h5 h6
+    table thead tbody tr th td
+""".split()  # noqa: SIM905
+_MATH_TAGS = """
     math mrow mi mn mo ms mtext mspace msub msup msubsup mfrac msqrt mroot mover munder munderover
     mtable mtr mtd mstyle mpadded mphantom
-"""
-_MATH_ATTRIBUTES = {"display", "mathvariant", "stretchy", "accent", "columnalign", "width"}
-_IMAGE = re.compile(r"data:image/(?:png|jpeg|gif);base64,[A-Za-z0-9+/=\s]+")
-_PASTED_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\((data:[^)]*)\)?")
-# Jupyter shows these as formulas too.
-_BRACKETED = re.compile(r"\\\\?\((.{1,500}?)\\\\?\)")
-_DISPLAYED = re.compile(
-    r"\$\$(.{1,4000}?)\$\$|\\\\?\[(?!\d)(.{1,4000}?)\\\\?\]"
-    r"|^(\\begin\{(\w+\*?)\}.{1,4000}?\\end\{\4\})",
+""".split()  # noqa: SIM905
+_ATTRIBUTES = {
+    "*": {"display", "mathvariant", "stretchy", "accent", "columnalign", "width"},
+    "mfrac": {"linethickness"},
+    "ol": {"start"},
+}
+_STROKE = "transparent calc(50% - 1px),currentColor 50%,transparent calc(50% + 1px)"
+_UP, _DOWN, _ACROSS = (
+    f"linear-gradient(to {end},{_STROKE})" for end in ("top left", "top right", "top")
+)
+# Chromium does not draw MathML's enclosures, so each becomes one of these styles.
+_ENCLOSURES = {
+    "box": "border:1px solid;padding:.2em",
+    "updiagonalstrike": f"background:{_UP}",
+    "downdiagonalstrike": f"background:{_DOWN}",
+    "updiagonalstrike downdiagonalstrike": f"background:{_UP},{_DOWN}",
+    "horizontalstrike": f"background:{_ACROSS}",
+}
+_ENCLOSURE = re.compile(r'<menclose notation="([^"]*)">')
+_PLAIN_TAG = re.compile(rf"&lt;(/?(?:{'|'.join(_TEXT_TAGS)})) ?/?&gt;", re.I)
+# All that Jupyter shows as a formula, and the code in which it sees none.
+_FORMULA = re.compile(
+    r"(?P<code>^```.*?(?:^```|\Z)|`[^`\n]{1,500}`|\\\$)"
+    r"|\$\$(?P<dollars>.{1,4000}?)\$\$|\\\\?\[(?!\d)(?P<brackets>.{1,4000}?)\\\\?\]"
+    r"|^(?P<environment>\\begin\{(?P<name>\w+\*?)\}.{1,4000}?\\end\{(?P=name)\})"
+    r"|\\\\?\((?P<parentheses>[^\n]{1,500}?)\\\\?\)"
+    r"|\$(?P<dollar>(?:[^$\\\n]|\\.|\n(?!\n)){1,500})\$(?!\d)",
     re.S | re.M,
 )
-
-
-def answer_html(cells: Sequence[Cell]) -> str:
-    parts, room, image_room = [], MAX_CHARACTERS, MAX_IMAGE_CHARACTERS
-    for cell in cells:
-        whole = _PASTED_IMAGE.sub("", cell.source)
-        text = whole[:room]
-        parts.append(
-            markdown_html(text) if cell.kind == "markdown" else f"<pre>{escape(text)}</pre>"
-        )
-        for source in _attached_images(cell):
-            image_room -= len(source)
-            image = f'<img src="{source}" alt="" style="max-width:100%">'
-            parts.append(image if image_room >= 0 else "<p>[A large picture is left out.]</p>")
-        room -= len(whole)
-        if room < 0:
-            parts.append("<p>[The rest is only in the submitted file.]</p>")
-            break
-    return "".join(parts)
+_PERCENT = re.compile(r"(\\.)|%(?:[^\n]*(\n))?", re.S)
 
 
 def markdown_html(text: str) -> str:
-    def own_block(formula: re.Match[str]) -> str:
-        latex = " ".join((formula[1] or formula[2] or formula[3]).split())
-        return f"\n\n$$\n{latex}\n$$\n\n"
-
-    text = _BRACKETED.sub(
-        lambda formula: f"${formula[1].strip()}$", _DISPLAYED.sub(own_block, text)
-    )
     try:
-        return _cleaner().clean(str(_markdown()(text)))
+        return _cleaner().clean(str(_markdown()(_FORMULA.sub(_as_mistune_reads_it, text))))
     except RecursionError:
         return f"<pre>{escape(text)}</pre>"
 
 
-def _attached_images(cell: Cell) -> list[str]:
-    bundles = [bundle for bundle in cell.attachments.values() if isinstance(bundle, dict)]
-    sources = [
-        f"data:{kind};base64,{''.join(map(str, data)) if isinstance(data, list) else data}"
-        for bundle in bundles[:20]
-        for kind, data in bundle.items()
-    ]
-    sources += _PASTED_IMAGE.findall(cell.source)
-    return [source for source in sources[:20] if _IMAGE.fullmatch(source)]
+def _as_mistune_reads_it(match: re.Match[str]) -> str:
+    if inline := match["parentheses"] or match["dollar"]:
+        return f"${_on_one_line(inline)}$" if inline.strip() else match[0]
+    if displayed := match["dollars"] or match["brackets"] or match["environment"]:
+        return f"\n\n$$\n{_on_one_line(displayed)}\n$$\n\n"
+    return match[0]
+
+
+def _on_one_line(latex: str) -> str:
+    """A comment ends with its line. A % on the last line was probably meant as a sign."""
+    return " ".join(_PERCENT.sub(lambda found: found[1] or found[2] or r"\%", latex).split())
 
 
 class _Renderer(mistune.HTMLRenderer):
@@ -81,7 +74,14 @@ class _Renderer(mistune.HTMLRenderer):
         return f"{text} ({escape(url)})"
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
-        return "" if url.startswith("attachment:") else f"[picture: {escape(url[:100])}]"
+        return f"[picture: {escape(url[:100])}]"
+
+    def inline_html(self, html: str) -> str:
+        """Harmless tags without attributes count. All others are shown as they were typed."""
+        return _PLAIN_TAG.sub(r"<\1>", escape(html))
+
+    def block_html(self, html: str) -> str:
+        return f"<p>{self.inline_html(html.strip())}</p>\n"
 
     def inline_math(self, text: str) -> str:
         return _formula(text, "inline")
@@ -91,20 +91,28 @@ class _Renderer(mistune.HTMLRenderer):
 
 
 def _formula(latex: str, display: str) -> str:
+    """MathML, or else the LaTeX as it was typed: never a part of it."""
     try:
         mathml = convert(re.sub(r"\{(align(ed)?|equation)\}", "{align*}", latex), display=display)
+        mathml = _ENCLOSURE.sub(lambda found: f'<mrow style="{_ENCLOSURES[found[1]]}">', mathml)
+        mathml = mathml.replace("</menclose>", "</mrow>")
         # The converter lets a `<` in `\text` through, which would swallow what follows it.
-        ElementTree.fromstring(mathml)
-        return mathml
+        tags = {each.tag.rpartition("}")[2] for each in ElementTree.fromstring(mathml).iter()}
     except Exception:  # The converter has a dozen error classes, and no base class for them.
         return f"<code>{escape(latex)}</code>"
+    return mathml if tags.issubset(_MATH_TAGS) else f"<code>{escape(latex)}</code>"
 
 
 @cache
 def _markdown() -> Any:
-    return mistune.create_markdown(renderer=_Renderer(escape=True), plugins=["math", "table"])
+    plugins = ["math", "table", "strikethrough"]
+    return mistune.create_markdown(renderer=_Renderer(escape=True), plugins=plugins)
 
 
 @cache
 def _cleaner() -> nh3.Cleaner:
-    return nh3.Cleaner(tags=set(_TAGS.split()), attributes={"*": _MATH_ATTRIBUTES})
+    return nh3.Cleaner(
+        tags={*_TEXT_TAGS, *_MATH_TAGS},
+        attributes=_ATTRIBUTES,
+        tag_attribute_values={"mrow": {"style": set(_ENCLOSURES.values())}},
+    )

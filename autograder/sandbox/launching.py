@@ -2,21 +2,24 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import weakref
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from autograder.paths import PACKAGE
 from autograder.sandbox.readable import import_folders, readable_paths
 from rlutils.errors import CourseError
-from rlutils.submissions.session import CHILD_ENVIRONMENT, Child, Launcher, NotStarted
+from rlutils.submissions.differences import no_room
+from rlutils.submissions.process import Child, Launcher, NotStarted, child_environment
 
 _START = """
 import sys
@@ -27,6 +30,19 @@ main(int(sys.argv[2]))
 """
 # Where the interpreter finds its libraries. Nothing else of the environment is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME")
+_SCIPY = ("scipy.special", "scipy.linalg", "scipy.signal", "scipy.stats")
+# Libraries that are slow to import also slow every fork, so their users get a zygote of their own:
+# the first in this list whose pattern their code holds.
+_PRELOADS = {
+    re.compile(r"matplotlib|pylab|numba|rlutils(?:\.| import )(?:ex|plo|ars|rol)"): (
+        *_SCIPY,
+        "matplotlib.pyplot",
+        "numba",
+        "rlutils.submissions.shell",
+    ),
+    re.compile("scipy"): _SCIPY,
+}
+_users: Counter[tuple[str, ...]] = Counter()
 
 
 class CannotConfine(CourseError):
@@ -38,11 +54,22 @@ class CannotConfine(CourseError):
         )
 
 
-def confined_launcher(private: Sequence[Path] = (), preload: Sequence[str] = ()) -> Launcher:
-    """`private` folders stay unreadable wherever they lie; `preload` is imported only once."""
+def confined_launcher(private: Sequence[Path] = ()) -> Launcher:
+    """`private` folders stay unreadable wherever they lie."""
     if sys.platform != "linux":
         raise CannotConfine(f"this system is {sys.platform}")
-    return _zygote(os.getpid(), threading.get_ident(), tuple(private), tuple(preload)).child
+
+    def zygote(preload: tuple[str, ...]) -> _Zygote:
+        return _zygote(os.getpid(), threading.get_ident(), tuple(private), preload)
+
+    def launch(code: str) -> AbstractContextManager[Child]:
+        preload = next((names for used, names in _PRELOADS.items() if used.search(code)), ())
+        _users[preload] += 1
+        # The first user does without, since it may be the only one.
+        return zygote(preload if _users[preload] > 1 else ()).child()
+
+    zygote(())
+    return launch
 
 
 class _Zygote:
@@ -51,11 +78,15 @@ class _Zygote:
         self._start()
 
     def _start(self) -> None:
-        self._scratch = Path(tempfile.mkdtemp(prefix="rlcourse-"))
+        try:
+            self._scratch = Path(tempfile.mkdtemp(prefix="rlcourse-"))
+        except OSError as error:
+            raise no_room(error.strerror or str(error)) from None
         self._control, theirs = socket.socketpair()
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= dict.fromkeys(("HOME", "TMPDIR", "MPLCONFIGDIR"), str(self._scratch))
-        environment |= CHILD_ENVIRONMENT
+        environment |= {"NUMBA_CACHE_DIR": str(self._scratch / ".numba")}
+        environment |= child_environment(self._scratch)
         arguments = [PACKAGE.parent, theirs.fileno(), *import_folders()]
         with theirs:
             self._process = subprocess.Popen(

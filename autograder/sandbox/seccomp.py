@@ -12,7 +12,7 @@ from typing import Any
 _ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 ftruncate fsync fdatasync
     stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat
-    getdents64 getcwd chdir unlink unlinkat rename renameat renameat2 mkdir mkdirat umask
+    getdents64 getcwd chdir unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir umask
     brk mmap munmap mremap mprotect madvise mbind membarrier
     futex set_robust_list set_tid_address rseq sched_yield sched_getaffinity getcpu
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer

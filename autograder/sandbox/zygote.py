@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from autograder.sandbox import landlock, seccomp
+from autograder.sandbox.scratch import wipe
 from rlutils.checks import trials
 from rlutils.checks.attempts import Kind, Outcome
 from rlutils.submissions import child, watchdog
@@ -40,7 +41,10 @@ def main(control_descriptor: int) -> None:
     for module in pkgutil.iter_modules(trials.__path__):
         importlib.import_module(f"{trials.__name__}.{module.name}")
     for name in settings["preload"]:
-        importlib.import_module(name)
+        # The child that needs it will meet the same error, and can report it.
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+    wipe(scratch)
     confine = _prepare(settings["readable"], settings["listable"], scratch)
     # Otherwise each child's first collection would copy every page that holds an object.
     gc.freeze()
@@ -57,6 +61,9 @@ def main(control_descriptor: int) -> None:
 
 def _prepare(readable: list[str], listable: list[str], scratch: Path) -> Callable[[], None] | str:
     """Return a function that confines its caller, or the reason why there can be none."""
+    # The rules keep a descriptor for each path.
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     try:
         files = landlock.Ruleset(map(Path, readable), map(Path, listable), scratch)
         calls = seccomp.syscall_filter()
@@ -98,5 +105,4 @@ def _wait_and_clear_up(control: socket.socket, pid: int, pipes: list[int], scrat
     finally:
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
-        for file in scratch.iterdir():
-            file.unlink()
+        wipe(scratch)

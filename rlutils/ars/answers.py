@@ -1,20 +1,26 @@
 """Take the functions that ARS needs from a saved notebook."""
 
 import ast
+import base64
 import hashlib
+import pickle
 import sys
 from pathlib import Path
 from typing import NamedTuple
 
-from rlutils.checks.attempts import describe_error
+from rlutils.checks.attempts import Kind, Outcome, describe_error
 from rlutils.checks.explaining import as_text
 from rlutils.checks.judging import judge_here
-from rlutils.checks.notebook_file import UnreadableNotebook, read_cells
+from rlutils.checks.notebook_file import UnreadableNotebook
 from rlutils.checks.recordings import load_recording
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.submissions.child import execute, new_namespace
+from rlutils.submissions.companions import files_beside
+from rlutils.submissions.examining import Examined, examine
+from rlutils.submissions.process import unconfined_child
 from rlutils.submissions.program import Program
+from rlutils.submissions.self_check import handed_out, saved_cells
+from rlutils.submissions.session import Session
 
 NAMES = ("ars_update", "update_moments")
 
@@ -26,27 +32,52 @@ class Answers(NamedTuple):
 
 
 def load_answers(notebook: Path) -> Answers:
-    """Run just the statements that the answers need, unconfined. Their checks must pass."""
+    """Run the notebook as `rlcourse check` does, and take each answer as it was when it passed."""
     try:
-        program = Program(read_cells(notebook.read_bytes()))
+        program = Program(
+            saved_cells(notebook), files_beside(notebook), NAMES, handed_out("03_ars")
+        )
     except UnreadableNotebook as error:
         raise CourseError(f"{notebook} cannot be read: {error}.") from None
+    session = Session(program, unconfined_child, export=True)
+    examined = examine(session)
     for name in NAMES:
-        if not program.definitions(name):
-            _, reason = program.unusable_definition(name) or ("", "Is it your saved 03_ars.ipynb?")
-            raise CourseError(f"{notebook} does not define `{name}`. {reason}")
-    # As in Jupyter, the notebook may import modules from its own folder.
+        if examined[name].finding.status != "correct":
+            problem = _problem(name, examined[name], notebook)
+            raise CourseError(f"Training needs answers that pass their checks.\n{problem}")
+    # As in Jupyter, an answer may import modules from its notebook's folder while it runs.
     sys.path.append(str(notebook.resolve().parent))
-    namespace, digest = new_namespace(), hashlib.sha256()
-    for statement in program.needed_by(NAMES):
+    update, moments = (_unpacked(name, session.exported.get(name)) for name in NAMES)
+    code = program.code_of(NAMES, max(each.moment for each in examined.values()).statement)
+    return Answers(update, moments, hashlib.sha256("".join(map(_bare, code)).encode()).hexdigest())
+
+
+def _problem(name: str, examined: Examined, notebook: Path) -> str:
+    if examined.shown and examined.finding.status in ("wrong", "unanswered"):
+        return as_text(examined.shown)
+    return f"`{name}` in {notebook}: {examined.finding.message}"
+
+
+def _unpacked(name: str, exported: Outcome | None) -> Answer:
+    if exported is None or exported.kind is not Kind.RETURNED:
+        problem = exported.value if exported else "Packing it ended the process."
+    else:
         try:
-            execute(statement.source, namespace)
+            answer: Answer = pickle.loads(base64.b64decode(exported.value))
         except Exception as error:
-            line = statement.source.partition("\n")[0]
-            raise CourseError(f"In {notebook}, `{line}` raised {describe_error(error)}") from None
-        digest.update(ast.unparse(ast.parse(statement.source)).encode())
-    for name in NAMES:
-        verdict = judge_here(load_recording(name), namespace[name])
-        if not verdict.passed:
-            raise CourseError(f"Training needs answers that pass their checks.\n{as_text(verdict)}")
-    return Answers(namespace["ars_update"], namespace["update_moments"], digest.hexdigest())
+            problem = describe_error(error)
+        else:
+            if (verdict := judge_here(load_recording(name), answer)).passed:
+                return answer
+            problem = as_text(verdict)
+    raise CourseError(
+        f"`{name}` passes its check, but cannot be taken out of its notebook. It may use an open "
+        f"file, or megabytes of data.\n{problem}"
+    )
+
+
+def _bare(code: str) -> str:
+    try:
+        return ast.unparse(ast.parse(code))
+    except SyntaxError:
+        return code

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,10 +40,12 @@ class Cell:
     source: str
     grade_id: str | None = None
     attachments: Mapping[str, Any] = field(default_factory=dict)
+    id: str = ""
+    outputs: Sequence[Any] = field(default=(), compare=False, repr=False)
 
 
 def read_cells(content: bytes) -> list[Cell]:
-    """Return the cells without their outputs. Unlike nbformat, accept any metadata."""
+    """Unlike nbformat, accept any metadata."""
     if not content.strip():
         raise UnreadableNotebook("the file is empty")
     try:
@@ -142,11 +144,14 @@ def _cell(cell: dict[str, Any]) -> Cell:
     source = cell.get("source") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     grade_id = _member(cell, "metadata", "nbgrader", "grade_id")
-    attachments = cell.get("attachments")
+    attachments, outputs = cell.get("attachments"), cell.get("outputs")
     return Cell(
         kind=str(cell.get("cell_type")),
         # JSON can spell half a surrogate pair, which no file can hold.
         source=text.encode(errors="replace").decode().replace("\r\n", "\n"),
         grade_id=grade_id if isinstance(grade_id, str) else None,
         attachments=attachments if isinstance(attachments, dict) else {},
+        # Colab keeps a cell's id among its metadata.
+        id=str(cell.get("id") or _member(cell, "metadata", "id") or ""),
+        outputs=outputs if isinstance(outputs, list) else (),
     )

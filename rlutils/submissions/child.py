@@ -1,14 +1,15 @@
-"""The process that runs a student's code. It is sent inputs and sends back plain data."""
+"""The process that runs a student's code. It is sent code and inputs, and sends back plain data."""
 
-import __future__
-
-import linecache
+import base64
+import errno
 import os
 import pickle
 import random
 import sys
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from time import monotonic
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,74 +18,112 @@ from rlutils.checks import plain
 from rlutils.checks.attempts import Kind, Outcome, attempt, describe_error
 from rlutils.checks.recordings import trial_named
 from rlutils.checks.trials import Arguments
+from rlutils.submissions.kernel import Kernel
 
 MAX_REPLY_BYTES = 2**22
 HEADER_BYTES = 4
-
-
-def new_namespace() -> dict[str, Any]:
-    """The globals of a notebook before any of its cells have run."""
-    return {"__name__": "__main__", "np": np, "display": _display, "get_ipython": lambda: None}
-
-
-def execute(source: str, namespace: dict[str, Any]) -> None:
-    name = f"<statement {hash(source):x}>"
-    linecache.cache[name] = (len(source), None, source.splitlines(keepends=True), name)
-    try:
-        exec(compile(source, name, "exec"), namespace)
-    except NameError:
-        # Statements run one by one, so `from __future__ import annotations` would be lost.
-        exec(compile(source, name, "exec", __future__.annotations.compiler_flag), namespace)
+_SECONDS_BETWEEN_REPLIES = 0.02
+# A file that cannot have its name here stays behind. Any other failure is the machine's.
+_BAD_NAME = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
 def send(replies: BinaryIO, data: Any) -> None:
-    encoded = plain.dumps(data)
-    if len(encoded) > MAX_REPLY_BYTES:
-        encoded = plain.dumps(Outcome(Kind.REJECTED, "Its result is far too large."))
-    replies.write(len(encoded).to_bytes(HEADER_BYTES) + encoded)
+    replies.write(_framed(data))
     replies.flush()
 
 
-class _Notebook:
+def _framed(data: Any) -> bytes:
+    encoded = plain.dumps(data)
+    if len(encoded) > MAX_REPLY_BYTES:
+        encoded = plain.dumps(Outcome(Kind.REJECTED, "Its result is far too large."))
+    return len(encoded).to_bytes(HEADER_BYTES) + encoded
+
+
+class _Server:
     """The requests that the supervisor can make. Each yields one outcome per step."""
 
-    def __init__(self) -> None:
-        self.namespace = new_namespace()
+    def __init__(self, requests: BinaryIO, replies: BinaryIO) -> None:
+        self._requests, self._replies = requests, replies
+        self._folder, self._process = Path.cwd(), os.getpid()
+        self._may_pause = False
 
-    def load(self, modules: dict[str, bytes], sources: list[str]) -> Iterator[Outcome]:
-        for name, content in modules.items():
-            Path(Path(name).name).write_bytes(content)
-        for source in sources:
+    def serve(self) -> None:
+        """Answer requests until one says to resume, and exit when the supervisor hangs up."""
+        while True:
             try:
-                execute(source, self.namespace)
-            except (Exception, SystemExit) as error:
-                yield Outcome(Kind.RAISED, describe_error(error))
-            else:
-                yield Outcome(Kind.RETURNED)
+                method, *arguments = pickle.load(self._requests)
+            except EOFError:
+                os._exit(0)
+            if method == "resume":
+                return
+            flushed = monotonic()
+            for outcome in getattr(self, method)(*arguments):
+                self._replies.write(_framed(outcome))
+                # Waking the supervisor costs more than most answers do.
+                if monotonic() - flushed > _SECONDS_BETWEEN_REPLIES:
+                    self._replies.flush()
+                    flushed = monotonic()
+            self._replies.flush()
+
+    def start(self, files: Mapping[str, bytes], cells: list[str]) -> Iterator[Outcome]:
+        for name, content in files.items():
+            try:
+                Path(name).parent.mkdir(parents=True, exist_ok=True)
+                Path(name).write_bytes(content)
+            except OSError as error:
+                if error.errno not in _BAD_NAME:
+                    yield Outcome(Kind.RAISED, describe_error(error))
+                    return
+        # An answer that draws from a global generator must get the same mark at every regrade.
+        random.seed(0)
+        np.random.seed(0)  # noqa: NPY002
+        self._kernel = Kernel(cells, self._check)
+        self._namespace = self._kernel.namespace
+        yield Outcome(Kind.RETURNED)
+
+    def run(self, code: str, cell: int, ends_cell: bool) -> Iterator[Outcome]:
+        self._may_pause = True
+        outcome = self._kernel.run(code, cell, ends_cell)
+        self._may_pause = False
+        yield outcome
 
     def call(self, name: str, trial: str, cases: list[Arguments]) -> Iterator[Outcome]:
         for arguments in cases:
-            if name in self.namespace:
-                yield attempt(self.namespace[name], trial_named(trial), arguments)
+            if name in self._namespace:
+                yield attempt(self._namespace[name], trial_named(trial), arguments)
             else:
-                yield Outcome(Kind.RAISED, f"NameError: name '{name}' is not defined")
+                yield Outcome(Kind.RAISED, undefined(name))
+
+    def export(self, name: str) -> Iterator[Outcome]:
+        from rlutils.submissions.exporting import pickled
+
+        try:
+            content = pickled(self._namespace[name], self._folder)
+        except Exception as error:
+            yield Outcome(Kind.RAISED, describe_error(error))
+        else:
+            yield Outcome(Kind.RETURNED, base64.b64encode(content).decode())
+
+    def _check(self, name: str) -> None:
+        """The notebook's `check`: pause in mid-statement, so that the supervisor can judge."""
+        in_charge = (
+            threading.current_thread() is threading.main_thread() and os.getpid() == self._process
+        )
+        if self._may_pause and in_charge:
+            self._may_pause, self._namespace = False, sys._getframe(1).f_globals
+            send(self._replies, Outcome(Kind.OPEN, str(name)))
+            self.serve()
+            self._may_pause, self._namespace = True, self._kernel.namespace
+
+
+def undefined(name: str) -> str:
+    return f"NameError: name '{name}' is not defined"
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answer requests until the supervisor hangs up. The working folder is scratch space."""
+    """The working folder is scratch space."""
     send(replies, Outcome(Kind.RETURNED, os.getpid()))
-    sys.path.append(str(Path.cwd()))
-    # An answer that draws from a global generator must get the same mark at every regrade.
-    random.seed(0)
-    np.random.seed(0)  # noqa: NPY002
-    notebook = _Notebook()
-    while True:
-        try:
-            method, *arguments = pickle.load(requests)
-        except EOFError:
-            return
-        for outcome in getattr(notebook, method)(*arguments):
-            send(replies, outcome)
+    _Server(requests, replies).serve()
 
 
 def silence_standard_streams() -> None:
@@ -94,11 +133,7 @@ def silence_standard_streams() -> None:
     os.close(null)
 
 
-def _display(*values: Any, **_: Any) -> None:
-    print(*values)
-
-
-if __name__ == "__main__":
+def main() -> None:
     channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence_standard_streams()
     serve(*channel)

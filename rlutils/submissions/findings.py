@@ -1,58 +1,93 @@
 """What there is to say about one answer in a saved notebook, for `check` and `grade` alike."""
 
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rlutils.checks.attempts import Kind
+from rlutils.checks.attempts import Kind, Outcome
 from rlutils.checks.explaining import diagnosis
 from rlutils.checks.judging import Verdict
+from rlutils.submissions.child import undefined
+from rlutils.submissions.differences import lacks_a_library, may_differ_in_jupyter
 from rlutils.submissions.program import Program
-from rlutils.submissions.session import Session
-from rlutils.submissions.statements import Role
+from rlutils.submissions.session import Run
 
-# Errors that may be the grading machine's doing, and not the student's.
-_UNAVAILABLE = ("ModuleNotFoundError", "ImportError", "PermissionError", "FileNotFoundError")
+_UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
+_IN_DOUBT = "It could not be run as Jupyter ran it, so a person has to mark it"
 
 
 @dataclass(frozen=True)
 class Finding:
     status: str
     message: str
+    doubt: bool = False
+    """The student may have seen something else, so no number can be given."""
+    provisional: bool = False
+    """A library that is installed later may settle the doubt."""
 
 
-def without_running(program: Program, name: str) -> Finding | None:
-    """Why the notebook has no answer that could run, or None if it may have one."""
-    definitions = program.definitions(name)
-    untouched = all(each.role is Role.STUB for each in definitions)
-    if untouched and (unusable := program.unusable_definition(name)):
-        return Finding("error", unusable[1])
-    if not definitions and not program.imports_everything:
-        return Finding("error", f"The notebook defines no function called `{name}`.")
-    return None
+def doubt_about(program: Program, name: str, run: Run, told: Run | None = None) -> Finding | None:
+    """Why a failure in `run` may not be the student's. Only the words of `told` are quoted."""
+    gaps = program.bearing_on([name]).intersection(run.gaps)
+    errors = [outcome.value for outcome in _raised(run, name) if may_differ_in_jupyter(outcome)]
+    # Whatever the guess at what bears on the answer, a missing name is plain evidence.
+    missing = {m[1] for outcome in _raised(run, name) if (m := _UNDEFINED.match(outcome.value))}
+    left_out = {at for each in missing for at in program.binders[each] if at not in run.statements}
+    if not (gaps or errors or left_out):
+        return None
+    if name not in program.answered and all(each.open for each in run.verdicts[name].values()):
+        return None
+    provisional = any(map(lacks_a_library, [*errors, *(run.gaps[at] for at in gaps)]))
+    if gaps or left_out:
+        at = min(gaps or left_out)
+        reason = (told.gaps if told else {}).get(at, "it was left out")
+        cause = f"`{program.statements[at].first_line}` did not work here: {reason}"
+    else:
+        quoted = [each.value for each in _raised(told, name) if may_differ_in_jupyter(each)]
+        cause = f"It raised {quoted[0]}" if quoted else "It needs something that is missing here"
+    return Finding("error", f"{_IN_DOUBT}. {cause.rstrip('.')}.", True, provisional)
 
 
-def after_running(program: Program, session: Session, verdict: Verdict) -> Finding:
-    """Describe a verdict on the visible cases."""
+def describe(program: Program, verdict: Verdict, shown: Verdict | None, told: Run) -> Finding:
+    """Describe a failure. Nothing that the child said is taken from `verdict`."""
     name = verdict.recording.name
-    if verdict.passed:
-        return Finding("correct", "Correct.")
-    definitions = program.definitions(name)
-    note = f" `{name}` is defined more than once; the last definition counts." * (
-        len(definitions) > 1
-    )
+    errors = [o.value for _, o in (shown.failures if shown else ()) if o.kind is Kind.RAISED]
+    if (verdict.open or undefined(name) in errors) and (reason := unusable(program, name)):
+        return Finding("error", reason[1])
     if verdict.open:
-        if all(each.role is Role.STUB for each in definitions):
+        if name not in program.answered:
             return Finding("unanswered", "Not answered.")
-        return Finding(
-            "error", f"It, or an exercise that it calls, raises NotImplementedError.{note}"
-        )
-    message = diagnosis(verdict) + note
+        return Finding("error", "It, or an exercise that it calls, raises NotImplementedError.")
     if verdict.stopped:
-        return Finding("stopped", message)
-    errors = [outcome.value for _, outcome in verdict.failures if outcome.kind is Kind.RAISED]
-    broken = [s for s in program.needed_by([name]) if s in session.failed_statements]
-    if errors and broken and not verdict.mistake:
-        line, error = broken[0].source.partition("\n")[0][:80], session.failed_statements[broken[0]]
+        stop = next(each for each in verdict.outcomes if each.kind is Kind.STOPPED)
+        return Finding("stopped", stop.value)
+    if shown is None or shown.passed:
+        labels = "; ".join(dict.fromkeys(case.label for case, _ in verdict.failures))
+        passes = "It passes the visible cases, but not other" if shown else "It fails"
+        return Finding("wrong", f"{passes} inputs of these kinds: {labels}.")
+    if undefined(name) in errors and not program.binders[name]:
+        return Finding("error", f"The notebook defines no function called `{name}`.")
+    message = diagnosis(shown)
+    broken = program.bearing_on([name]).intersection(told.errors)
+    if errors and broken and not shown.mistake:
+        line, error = program.statements[min(broken)].first_line, told.errors[min(broken)]
         return Finding("error", f"{message}. Before that, `{line}` failed: {error}")
     if any(error.startswith("MemoryError") for error in errors):
         return Finding("stopped", "It ran out of memory.")
-    return Finding("error" if any(e.startswith(_UNAVAILABLE) for e in errors) else "wrong", message)
+    return Finding("stopped" if shown.stopped else "wrong", message)
+
+
+def unusable(program: Program, name: str) -> tuple[str, str] | None:
+    """The last text that looks like an answer for `name` but cannot run, and the reason."""
+    for at in reversed(program.binders[name]):
+        if (statement := program.statements[at]).error:
+            return statement.source, f"Its cell has a syntax error: {statement.error}"
+    for cell in reversed(program.cells):
+        if cell.kind != "code" and re.search(rf"\bdef[ \t]+{name}\b", cell.source):
+            return cell.source, "It stands in a text cell. Change the cell's type to Code."
+    return None
+
+
+def _raised(run: Run | None, name: str) -> Iterator[Outcome]:
+    for verdict in run.verdicts.get(name, {}).values() if run else ():
+        yield from (each for _, each in verdict.failures if each.kind is Kind.RAISED)

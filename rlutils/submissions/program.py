@@ -1,101 +1,206 @@
-"""Find the statements of a notebook that its answers need. Nothing else is ever run."""
+"""The statements of one notebook: which of them run, and which bear on an answer."""
 
-import copy
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import PurePosixPath
 
-from rlutils.checks.notebook_file import Cell
-from rlutils.submissions.statements import Role, Statement, parse_cell
+from rlutils.checks.notebook_file import Cell, UnreadableNotebook, answered, read_cells
+from rlutils.submissions.cells import split_cell
+from rlutils.submissions.statements import Role, Statement
 
-_WRITEFILE = re.compile(r"\s*%%(?:writefile|file)[ \t]+(?:\./)?(\w+\.py)[ \t]*\n(.*)", re.S)
+_IMPORTS_EXPERIMENTS = re.compile(r"\brlutils(?:\.| import )(?:experiments|plots|ars)\b")
+_COMPILES = re.compile(r"\bnumba\b|\brlutils\b(?! import (?:check|ready)$)", re.M)
+_WRITES_FILE = re.compile(r"%%(?:writefile|file) +(?:-a +)?(\S+)")
 
 
 class Program:
-    """The code of one notebook, and the student's own modules."""
+    """Statements are named by their position. The course's cells are those it `handed_out`."""
 
-    def __init__(self, cells: Sequence[Cell], modules: Mapping[str, bytes] | None = None) -> None:
-        self.modules = dict(modules or {})
-        self._cells = cells
-        self._statements: list[Statement] = []
-        for cell in cells:
-            if cell.kind != "code":
-                continue
-            if written := _WRITEFILE.match(cell.source):
-                self.modules[written[1]] = written[2].encode()
-            else:
-                self._statements += parse_cell(cell.source).statements
-        self._writers = self._index_writers()
+    def __init__(
+        self,
+        cells: Sequence[Cell],
+        files: Mapping[str, bytes],
+        exercises: Sequence[str],
+        handed_out: Iterable[Cell],
+    ) -> None:
+        self.cells, self.files, self.exercises = cells, files, exercises
+        self.answered = answered(cells, exercises)
+        self.code_cells = [c.source for c in cells if c.kind == "code" and c.source.strip()]
+        self.statements: list[Statement] = []
+        self.cell_of: list[int] = []
+        self._experiments: set[int] = set()
+        self._read_statements()
+        given = [c.source for c in handed_out if c.kind == "code" and c.grade_id is None]
+        codes = {part.code for c in given for s in split_cell(c) for part in (s, *s.parts)}
+        self._given = {at for at, each in enumerate(self.statements) if each.code in codes}
+        self._opaque = [at for at, each in enumerate(self.statements) if each.opaque]
+        self.binders = self._index(lambda at, statement: statement.binds)
 
-    def needed_by(self, names: Iterable[str]) -> list[Statement]:
-        """The statements that give `names` their final values, in the notebook's order."""
-        pending = [index for index, each in enumerate(self._statements) if each.always_needed]
-        seen_names: set[str] = set()
-        needed: set[int] = set()
+    def shortcut(self) -> list[int]:
+        """What the answers seem to need, and whatever is sure to be quick."""
+        quick = [at for at in self._own if self.statements[at].quick]
+        needed = self.bearing_on(self.exercises)
+        needed -= {at for at in self._experiments if self.statements[at].role is not Role.IMPORT}
+        return sorted({*self._always, *quick, *needed})
 
-        def require(more: Iterable[str]) -> None:
-            for name in set(more) - seen_names:
-                seen_names.add(name)
-                pending.extend(self._writers.get(name, ()))
+    def everything(self) -> list[int]:
+        """All that the student wrote. The course's experiments stay off, unless an answer's."""
+        reads = {name for at in self._own for name in self.statements[at].reads}
+        used = self._closure(reads, lambda name: self.binders[name]) - self._experiments
+        return sorted({*self._always, *self._own, *used, *self.bearing_on(self.exercises)})
 
-        require(names)
+    def may_answer(self, name: str) -> bool:
+        """False only if the student's code does not even mention it, but in its stub and check."""
+        own = [self.statements[at] for at in self._own if at not in self.binders[name]]
+        mentioned = any(name in each.source and not each.checks for each in own)
+        return name in self.answered or mentioned or bool(self._opaque)
+
+    def bearing_on(self, names: Iterable[str]) -> set[int]:
+        """The statements that may decide what these names do. When unsure, a statement is one."""
+        found = self._closure(names, lambda name: self._affecting[name], aliases=True)
+        return found.union(self._opaque)
+
+    def compiles(self, names: Iterable[str]) -> bool:
+        """Whether these answers may wait for Numba, in their own code or in the course's."""
+        bearing = [self.statements[at] for at in self.bearing_on(names)]
+        texts = [*(each.source for each in bearing), *self._own_modules(bearing)]
+        return any(map(_COMPILES.search, texts))
+
+    def code_of(self, names: Sequence[str], until: int) -> list[str]:
+        """The answers and their helpers, as they stood at the statement `until`."""
+        functions = [at for name in names for at in self.binders[name] if self._is_function(at)]
+        until = max([until, *functions])
+
+        def writers(name: str) -> list[int]:
+            every = sorted({*self.binders[name], *self._changers[name]})
+            every = [at for at in every if at not in self._experiments] or self.binders[name]
+            earlier = [at for at in every if at <= until] or every
+            replacing = [at for at in earlier if at in self.binders[name] and self._is_function(at)]
+            since = replacing[-1] if replacing and name not in names else 0
+            return [at for at in earlier if at >= since]
+
+        found = self._closure(names, writers).union(self._opaque)
+        shown = [self.statements[at] for at in sorted(found)]
+        return [*self._own_modules(shown), *(each.source for each in shown)]
+
+    @cached_property
+    def _own(self) -> list[int]:
+        off = self._given | self._experiments
+        return [at for at in range(len(self.statements)) if at not in off]
+
+    @cached_property
+    def _always(self) -> list[int]:
+        imports = [at for at in self._given if self.statements[at].role is Role.IMPORT]
+        free = (Role.CHECK, Role.UNPARSED)
+        marks = [at for at, each in enumerate(self.statements) if each.role in free]
+        return [at for at in imports if at not in self._experiments] + marks
+
+    def _read_statements(self) -> None:
+        """An experiment is what uses the course's runners and plots, or what they have made."""
+        theirs: set[str] = set()
+        for number, source in enumerate(self.code_cells):
+            for whole in split_cell(source):
+                is_import = whole.role is Role.IMPORT
+                uses = bool(
+                    _IMPORTS_EXPERIMENTS.search(whole.code) if is_import else whole.reads & theirs
+                )
+                theirs = theirs | whole.binds if uses else theirs - whole.binds
+                theirs.difference_update(self.exercises)
+                for statement in (uses and whole.parts) or (whole,):
+                    if uses and statement.role is not Role.FUNCTION:
+                        self._experiments.add(len(self.statements))
+                    self.statements.append(statement)
+                    self.cell_of.append(number)
+
+    def _is_function(self, at: int) -> bool:
+        return self.statements[at].role is Role.FUNCTION
+
+    def _only_defines(self, at: int) -> bool:
+        return self._is_function(at) and self.statements[at].quick
+
+    @cached_property
+    def _mutable(self) -> set[str]:
+        others = (each for each in self.statements if each.role is Role.OTHER)
+        return {name for each in others for name in each.binds}.difference(self.exercises)
+
+    @cached_property
+    def _changers(self) -> dict[str, list[int]]:
+        def changed(at: int, statement: Statement) -> Iterable[str]:
+            if self._is_function(at):
+                return ()
+            return statement.changes | (statement.calls_on & self._mutable)
+
+        return self._index(changed)
+
+    @cached_property
+    def _affecting(self) -> dict[str, list[int]]:
+        def helpers(name: str) -> list[int]:
+            # To call an answer, as every test and experiment does, is not to change it.
+            return [] if name in self.exercises else self.binders[name]
+
+        def affected(at: int, statement: Statement) -> Iterable[str]:
+            if statement.error:
+                return ()
+            if at in self._given or self._only_defines(at):
+                return statement.binds
+            called = filter(self._is_function, self._closure(statement.reads, helpers))
+            involved = [statement, *(self.statements[other] for other in called)]
+            touched = (each.changes | (each.reads & self._mutable) for each in involved)
+            return statement.binds.union(*touched)
+
+        return self._index(affected)
+
+    def _index(self, names: Callable[[int, Statement], Iterable[str]]) -> dict[str, list[int]]:
+        index = defaultdict(list)
+        for at, statement in enumerate(self.statements):
+            for name in names(at, statement):
+                index[name].append(at)
+        return index
+
+    def _closure(
+        self, names: Iterable[str], sources: Callable[[str], list[int]], aliases: bool = False
+    ) -> set[int]:
+        """The `sources` of these names, then those of the names that they read, and so on."""
+        found: set[int] = set()
+        seen = set(names)
+        pending = list(seen)
         while pending:
-            if (index := pending.pop()) not in needed:
-                needed.add(index)
-                require(self._statements[index].reads)
-        return [self._statements[index] for index in sorted(needed)]
+            for at in set(sources(pending.pop())) - found:
+                found.add(at)
+                statement = self.statements[at]
+                # After `row = table[0]`, whatever changes `row` changes `table`.
+                is_alias = aliases and not statement.code.startswith("for ")
+                more = (statement.reads | statement.binds if is_alias else statement.reads) - seen
+                seen |= more
+                pending += more
+        return found
 
-    def as_checked(self, name: str) -> "Program | None":
-        """Without what scratch cells below an answer's check do to it, if they do anything.
-
-        A later `sum = 0` breaks an answer that passed its check. A later definition still counts.
-        """
-        marks = [
-            index
-            for index, each in enumerate(self._statements)
-            if (name in each.binds and (each.is_definition or each.role is Role.ALIAS))
-            or (each.role is Role.CHECK and name in re.findall(r"\w+", each.source))
+    def _own_modules(self, statements: Iterable[Statement]) -> list[str]:
+        """The code in the student's files that these statements import or run."""
+        loaders = (each for each in statements if each.opaque or "import" in each.code)
+        wanted = set(re.findall(r"[\w-]+", " ".join(each.source for each in loaders)))
+        texts = [
+            f"# {name}\n{_code_in(name, content)}"
+            for name, content in sorted(self.files.items())
+            if name.endswith((".py", ".ipynb")) and _module_name(name) in wanted
         ]
-        end = marks[-1] + 1 if marks else len(self._statements)
-        earlier = copy.copy(self)
-        earlier._statements = self._statements[:end]
-        earlier._statements += [each for each in self._statements[end:] if each.is_definition]
-        earlier._writers = earlier._index_writers()
-        return earlier if earlier.needed_by([name]) != self.needed_by([name]) else None
+        for each in self.statements:
+            if (written := _WRITES_FILE.match(each.source)) and _module_name(written[1]) in wanted:
+                texts.append(each.source)
+        return texts
 
-    @property
-    def imports_everything(self) -> bool:
-        """Whether `from ... import *` may define names that the code does not show."""
-        return any(s.always_needed and s.role is Role.IMPORT for s in self._statements)
 
-    def definitions(self, name: str) -> list[Statement]:
-        return [statement for statement in self._statements if name in statement.binds]
+def _module_name(file: str) -> str:
+    path = PurePosixPath(file)
+    return path.parent.name if path.stem == "__init__" else path.stem
 
-    def unusable_definition(self, name: str) -> tuple[str, str] | None:
-        """The last cell that looks like an answer for `name` but cannot run, and the reason."""
-        for cell in reversed(self._cells):
-            if re.search(rf"\bdef[ \t]+{name}\b", cell.source):
-                if cell.kind != "code":
-                    return cell.source, "It stands in a text cell. Change the cell's type to Code."
-                if error := parse_cell(cell.source).error:
-                    return cell.source, f"Its cell has a syntax error: {error}"
-        return None
 
-    def _index_writers(self) -> dict[str, list[int]]:
-        """For each name, the statements that bind it or may change its value."""
-        # Calls are taken to leave modules, functions and plain numbers as they are.
-        data = (Role.OTHER, Role.ALIAS)
-        mutable = {name for s in self._statements if s.role in data for name in s.binds}
-        mutable -= {name for s in self._statements if s.role is Role.IMPORT for name in s.binds}
-        effects: dict[str, frozenset[str]] = {}
-        writers = defaultdict(list)
-        for index, statement in enumerate(self._statements):
-            changed = statement.changes | (statement.may_change & mutable)
-            changed = changed.union(*(effects.get(name, ()) for name in statement.reads))
-            if statement.is_definition:
-                # A function's body has its effects only where the function is used.
-                effects.update(dict.fromkeys(statement.binds, changed))
-                changed = frozenset()
-            for name in statement.binds | changed:
-                writers[name].append(index)
-        return writers
+def _code_in(name: str, content: bytes) -> str:
+    if name.endswith(".py"):
+        return content.decode(errors="replace").replace("\r\n", "\n").strip()
+    try:
+        return "\n\n".join(cell.source for cell in read_cells(content) if cell.kind == "code")
+    except UnreadableNotebook:
+        return ""

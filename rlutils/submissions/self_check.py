@@ -1,36 +1,40 @@
 """A student's check before handing in: fresh state, the visible cases, and the grader's rules."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-from rlutils.checks.notebook_file import MAX_NOTEBOOK_BYTES, read_cells, recognise
-from rlutils.checks.recordings import load_recording, recorded_exercises
+from rlutils.checks.notebook_file import MAX_NOTEBOOK_BYTES, Cell, read_cells, recognise
+from rlutils.checks.recordings import recorded_exercises
 from rlutils.errors import CourseError
-from rlutils.submissions.findings import Finding, after_running, without_running
+from rlutils.paths import NOTEBOOKS
+from rlutils.submissions.companions import files_beside
+from rlutils.submissions.examining import examine
+from rlutils.submissions.findings import Finding
+from rlutils.submissions.process import unconfined_child
 from rlutils.submissions.program import Program
-from rlutils.submissions.session import Session, unconfined_child
+from rlutils.submissions.session import Session
+from rlutils.submissions.written import Written, find_written
 
 
-def check_notebook(path: Path) -> Iterator[tuple[str, Finding]]:
-    if path.stat().st_size > MAX_NOTEBOOK_BYTES:
-        raise CourseError(f"it is over {MAX_NOTEBOOK_BYTES // 2**20} MB: clear its outputs")
-    cells, exercises = read_cells(path.read_bytes()), recorded_exercises()
-    text = "\n".join(cell.source for cell in cells)
-    notebooks = recognise(text, exercises)
+def check_notebook(path: Path) -> tuple[dict[str, Finding], list[Written]]:
+    cells, exercises = saved_cells(path), recorded_exercises()
+    notebooks = recognise("\n".join(cell.source for cell in cells), exercises)
     if not notebooks:
         raise CourseError("it holds none of this course's exercises")
-    names = sorted(exercises[notebooks[0]], key=lambda name: text.find(f'check("{name}")'))
-    modules = {module.name: module.read_bytes() for module in path.parent.glob("*.py")}
-    program = Program(cells, modules)
-    with Session(program, names, unconfined_child) as session:
-        for name in names:
-            finding = _check(name, program, session)
-            if finding.status != "correct" and (earlier := program.as_checked(name)):
-                with Session(earlier, [name], unconfined_child) as second:
-                    finding = _check(name, earlier, second)
-            yield name, finding
+    original = handed_out(notebooks[0])
+    order = {cell.grade_id: at for at, cell in enumerate(original)}
+    names = sorted(exercises[notebooks[0]], key=lambda name: order.get(name, 0))
+    program = Program(cells, files_beside(path), names, original)
+    examined = examine(Session(program, unconfined_child))
+    return {name: examined[name].finding for name in names}, find_written(original, cells)
 
 
-def _check(name: str, program: Program, session: Session) -> Finding:
-    finding = without_running(program, name)
-    return finding or after_running(program, session, session.judge(load_recording(name)))
+def saved_cells(path: Path) -> list[Cell]:
+    if path.stat().st_size > MAX_NOTEBOOK_BYTES:
+        raise CourseError(f"it is over {MAX_NOTEBOOK_BYTES // 2**20} MB: clear its outputs")
+    return read_cells(path.read_bytes())
+
+
+def handed_out(notebook: str) -> list[Cell]:
+    """The course's original, if this installation has it."""
+    path = NOTEBOOKS / f"{notebook}.ipynb"
+    return read_cells(path.read_bytes()) if path.is_file() else []

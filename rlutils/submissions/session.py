@@ -1,169 +1,250 @@
-"""Run one notebook's answers in a child process, and replace the child when one brings it down."""
+"""Run a notebook's statements in order, and judge each answer at its checks and at the end.
 
-import os
-import pickle
-import subprocess
-import sys
-import tempfile
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from pathlib import Path
-from typing import IO, Any, NamedTuple, Self
+When a statement or an answer brings the child down, a new one starts from the top without it.
+"""
 
-from rlutils.checks import plain
-from rlutils.checks.attempts import MAX_TEXT, Kind, Outcome
+import itertools
+import math
+from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from rlutils.checks.attempts import Kind, Outcome
 from rlutils.checks.judging import Verdict, judge
 from rlutils.checks.recordings import Recording
-from rlutils.errors import CourseError
-from rlutils.submissions.child import HEADER_BYTES, MAX_REPLY_BYTES
+from rlutils.submissions import watchdog
+from rlutils.submissions.differences import (
+    exhausts_the_process,
+    may_differ_in_jupyter,
+    no_room,
+    require_room,
+)
+from rlutils.submissions.process import Launcher, Lost, Process, supervised
 from rlutils.submissions.program import Program
-from rlutils.submissions.statements import Role, Statement
-from rlutils.submissions.watchdog import Watchdog
+from rlutils.submissions.statements import Role
+from rlutils.submissions.watchdog import Allowance
 
-MAX_RUNAWAY_STATEMENTS = 3
-CHILD_ENVIRONMENT = {
-    "MPLBACKEND": "Agg",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "NUMBA_NUM_THREADS": "1",
-    "PYTHONDONTWRITEBYTECODE": "1",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-}
+NOTEBOOK_SECONDS = 600
+MOST_CHILDREN = 60
+# These three are multiples of the watchdog's STEP_SECONDS.
+WHILE_COMPILING = 6
+"""For an import, and for code that may wait for Numba."""
+FOR_ALL_STATEMENTS = 3
+ONCE_THAT_IS_SPENT = 0.1
+_MOST_CHECKS_IN_A_STATEMENT = 20
+_SLOW = "it took too long"
 
 
-class NotStarted(CourseError):
-    """The child failed before it ran any of the student's code."""
+class Moment(NamedTuple):
+    statement: int
+    check: int = 0
+    """Counts the checks that happen within the statement."""
 
 
-class Child(NamedTuple):
-    requests: IO[bytes]
-    replies: IO[bytes]
-    scratch: Path
+@dataclass(eq=False)
+class Run:
+    """One way of running the notebook, and what came of it."""
 
+    statements: Sequence[int]
+    recordings: Mapping[str, Recording]
+    strict: bool = False
+    """An error ends its cell, as in IPython. Otherwise the statements below it run too."""
+    only_at: Mapping[str, Moment] = field(default_factory=dict)
+    verdicts: dict[str, dict[Moment, Verdict]] = field(default_factory=dict)
+    errors: dict[int, str] = field(default_factory=dict)
+    """What statements raised, in the child's words."""
+    gaps: dict[int, str] = field(default_factory=dict)
+    """Statements that may not have done what they did in Jupyter, and why."""
+    went_past_an_error: bool = False
+    finished: bool = False
 
-Launcher = Callable[[], AbstractContextManager[Child]]
+    def passed(self, name: str) -> bool:
+        return any(verdict.passed for verdict in self.verdicts.get(name, {}).values())
 
+    def is_settled(self, name: str) -> bool:
+        return self.passed(name) or (name in self.only_at and name in self.verdicts)
 
-@contextmanager
-def unconfined_child() -> Iterator[Child]:
-    """A fresh interpreter with the user's own rights. Works on every system."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "rlutils.submissions.child"],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            cwd=scratch,
-            env=os.environ | CHILD_ENVIRONMENT,
-        )
-        assert process.stdin and process.stdout
-        with suppress(BrokenPipeError), process:
-            yield Child(process.stdin, process.stdout, Path(scratch))
+    @property
+    def is_over(self) -> bool:
+        return self.finished or all(map(self.is_settled, self.recordings))
 
 
 class Session:
-    def __init__(self, program: Program, names: Iterable[str], launch: Launcher) -> None:
-        self.failed_statements: dict[Statement, str] = {}
-        """Statements that raised or ran away. As in a notebook, the rest still count."""
-        self.last_stop = ""
-        """Why a child was last ended, in the supervisor's words and not the child's."""
-        self._modules = program.modules
-        self._statements = program.needed_by(names)
-        self._runaways = 0
-        self._launch = launch
-        self._cleanup = ExitStack()
-        self._running: tuple[Child, Watchdog] | None = None
+    """Remembers, from one run of a notebook to the next, which statements ran away."""
 
-    def __enter__(self) -> Self:
-        return self
+    def __init__(self, program: Program, launch: Launcher, export: bool = False) -> None:
+        self.program = program
+        self.end = Moment(len(program.statements))
+        self.exported: dict[str, Outcome] = {}
+        """With `export`, each answer as it was when it passed, pickled."""
+        self._launch, self._export = launch, export
+        self._runaways: dict[int, str] = {}
+        self._completed: set[int] = set()
+        self._retried: set[Hashable] = set()
+        self._children = 0
+        self._in_all = Allowance(NOTEBOOK_SECONDS, "The notebook took too long in all.")
+        self._on_statements = Allowance(math.inf, "")
 
-    def __exit__(self, *_: object) -> None:
-        self.reset()
+    def play(self, run: Run) -> Run:
+        code = "\n".join(self.program.statements[at].code for at in run.statements)
+        while not run.is_over and self._children < MOST_CHILDREN and not self._in_all.used_up:
+            self._children += 1
+            with suppress(Lost), supervised(self._launch, code) as process:
+                self._from_the_top(run, process)
+        outcomes = (o for by in run.verdicts.values() for v in by.values() for o in v.outcomes)
+        require_room([*run.errors.values(), *(o.value for o in outcomes if o.kind is Kind.RAISED)])
+        return run
 
-    def reset(self) -> None:
-        """End the child. The next call gets a new one, which has seen no input."""
-        self._running = None
-        self._cleanup.close()
-
-    def judge(self, recording: Recording) -> Verdict:
-        """Run an answer on the recording's inputs. Expected values never leave this process."""
-        cases = [case.arguments for case in recording.cases]
-        outcomes = self._ensure_loaded() or self._request(
-            ("call", recording.name, recording.trial, cases), len(cases)
-        )
-        return judge(recording, outcomes + outcomes[-1:] * (len(cases) - len(outcomes)))
-
-    def _ensure_loaded(self) -> list[Outcome]:
-        """Start a child if none runs. Return an outcome only if the notebook cannot be loaded."""
-        while self._running is None:
-            if self._runaways > 2 * MAX_RUNAWAY_STATEMENTS:
-                self.last_stop = "The code that it relies on keeps running away."
-                return [Outcome(Kind.STOPPED, self.last_stop)]
-            self._start()
-            sources = [statement.source for statement in self._statements]
-            outcomes = self._request(("load", self._modules, sources), len(sources))
-            for statement, outcome in zip(self._statements, outcomes, strict=False):
+    def _from_the_top(self, run: Run, process: Process) -> None:
+        program = self.program
+        request = "start", dict(program.files), program.code_cells
+        started = process.ask(request, self._allowance(WHILE_COMPILING), self._in_all)
+        if started.kind is not Kind.RETURNED:
+            raise no_room(started.value)
+        failed_cells = {program.cell_of[at] for at, s in enumerate(program.statements) if s.error}
+        for at in run.statements:
+            statement, cell = program.statements[at], program.cell_of[at]
+            if cell in failed_cells and statement.code:
+                if run.strict:
+                    continue
+                run.went_past_an_error = True
+            if doubt := self._runaways.get(at) or statement.doubt:
+                run.gaps[at] = doubt
+            if statement.code and statement.role is not Role.CHECK and at not in self._runaways:
+                outcome = self._execute(run, process, at)
                 if outcome.kind is not Kind.RETURNED:
-                    self.failed_statements[statement] = outcome.value
-            if self._running is None:
-                self._runaways += 1
-                at = len(outcomes) - 1
-                rest = self._statements[at + 1 :]
-                if self._runaways >= MAX_RUNAWAY_STATEMENTS:
-                    # Probably a row of experiments. The functions below them still count.
-                    rest = [each for each in rest if each.role is not Role.OTHER]
-                self._statements[at:] = rest
-        return []
+                    run.errors[at] = outcome.value
+                    if may_differ_in_jupyter(outcome._replace(line=statement.code)):
+                        run.gaps[at] = outcome.value
+                    else:
+                        failed_cells.add(cell)
+            for name in self._checks.get(at, ()):
+                self._judge(run, process, name, Moment(at, _MOST_CHECKS_IN_A_STATEMENT))
+            if run.is_over:
+                return
+        for name in run.recordings:
+            self._judge(run, process, name, self.end)
+        run.finished = True
 
-    def _start(self) -> None:
-        with ExitStack() as cleanup:
-            child = cleanup.enter_context(self._launch())
+    @cached_property
+    def _checks(self) -> dict[int, list[str]]:
+        """What to judge after each statement. An answer whose check is gone is judged as if not."""
+        statements = self.program.statements
+        checks = {at: [each.checks] for at, each in enumerate(statements) if each.checks}
+        for name in self.program.exercises:
+            binders = self.program.binders[name]
+            functions = [at for at in binders if statements[at].role is Role.FUNCTION]
+            if functions and not any(each.checks == name for each in statements):
+                checks.setdefault(functions[-1], []).append(name)
+        return checks
+
+    def _execute(self, run: Run, process: Process, at: int) -> Outcome:
+        cell, code = self.program.cell_of[at], self.program.statements[at].code
+        ends_cell = self.program.cell_of[at + 1 : at + 2] != [cell]
+        allowances = self._allowance(self._patience(at)), self._on_statements, self._in_all
+        request: tuple[object, ...] = "run", code, cell + 1, ends_cell
+        for checks in itertools.count():
             try:
-                greeting = _receive(child)
-            except ValueError:
-                raise NotStarted("the process that runs the answers did not start") from None
-            if greeting.kind is not Kind.RETURNED:
-                raise NotStarted(greeting.value)
-            watchdog = Watchdog(greeting.value, child.scratch)
-            cleanup.callback(watchdog.kill)
-            self._cleanup = cleanup.pop_all()
-        self._running = child, watchdog
+                outcome = process.ask(request, *allowances)
+            except Lost as stop:
+                if not self._deserves_another_try(process, at):
+                    self._runaways[at] = str(stop) if not process.watchdog.out_of_time else _SLOW
+                raise
+            if outcome.kind is not Kind.OPEN:
+                break
+            if checks < _MOST_CHECKS_IN_A_STATEMENT:
+                self._judge(run, process, outcome.value, Moment(at, checks))
+            request = ("resume",)
+        self._completed.add(at)
+        return outcome
 
-    def _request(self, request: tuple[Any, ...], steps: int) -> list[Outcome]:
-        """Return an outcome for each step, or stop short at the one that ends the child."""
-        assert self._running
-        child, watchdog = self._running
+    def _patience(self, at: int) -> float:
+        if self.program.statements[at].role is Role.IMPORT:
+            return WHILE_COMPILING
+        needed = at in self._bearing
+        spent = self._on_statements.spent > FOR_ALL_STATEMENTS * watchdog.STEP_SECONDS
+        if spent and not (needed and at in self._completed):
+            return ONCE_THAT_IS_SPENT
+        return WHILE_COMPILING if needed and self._compiles else 1
+
+    @cached_property
+    def _bearing(self) -> set[int]:
+        return self.program.bearing_on(self.program.exercises)
+
+    @cached_property
+    def _compiles(self) -> bool:
+        return self.program.compiles(self.program.exercises)
+
+    def _judge(self, run: Run, process: Process, name: str, moment: Moment) -> None:
+        """Run an answer on the recording's inputs. Expected values never leave this process."""
+        if name not in run.recordings or not self._is_due(run, name, moment):
+            return
+        recording = run.recordings[name]
+        outcomes = self._call(process, recording)
+        spoilt = any(map(exhausts_the_process, outcomes))
+        if not (spoilt and self._deserves_another_try(process, (run, name, moment))):
+            outcomes += outcomes[-1:] * (len(recording.cases) - len(outcomes))
+            verdict = run.verdicts.setdefault(name, {})[moment] = judge(recording, outcomes)
+            if verdict.passed and self._export:
+                self.exported[name] = process.ask(("export", name), self._in_all)
+        if spoilt:
+            raise Lost
+
+    def _is_due(self, run: Run, name: str, moment: Moment) -> bool:
+        if run.is_settled(name):
+            return False
+        if name in run.only_at:
+            return moment in (run.only_at[name], self.end)
+        if not (judged := run.verdicts.get(name)):
+            return True
+        last = max(judged)
+        return moment > last and self._may_change(run, name, last, moment)
+
+    def _may_change(self, run: Run, name: str, since: Moment, until: Moment) -> bool:
+        """False only if all that ran in between gave new names to functions, values or modules."""
+        statements = [(at, self.program.statements[at]) for at in run.statements]
+        earlier = [each for at, each in statements if at <= since.statement]
+        between = [each for at, each in statements if since.statement < at <= until.statement]
+        if since.check < _MOST_CHECKS_IN_A_STATEMENT or any(each.opaque for each in earlier):
+            return True
+        used = {name}.union(*(each.reads | each.binds for each in earlier))
+        imported = {each.code for each in earlier if each.role is Role.IMPORT}
+        return any(
+            each.opaque
+            or each.changes
+            or each.binds & used
+            or not (each.quick or each.role is Role.IMPORT)
+            for each in between
+            if each.code and each.role is not Role.CHECK and each.code not in imported
+        )
+
+    def _call(self, process: Process, recording: Recording) -> list[Outcome]:
+        """An outcome for each case, or fewer if one of them ends the child."""
+        patience = WHILE_COMPILING if self._compiles else 1
+        limit = watchdog.REQUEST_SECONDS
+        for_all_cases = Allowance(limit, f"It was stopped after {limit} s in all.")
+        cases = [case.arguments for case in recording.cases]
         outcomes: list[Outcome] = []
-        watchdog.begin_request()
         try:
-            child.requests.write(pickle.dumps(request))
-            child.requests.flush()
-            for step in range(steps):
-                watchdog.begin_step(step)
-                outcomes.append(_receive(child))
-        except (OSError, ValueError):
-            self.reset()
-            self.last_stop = watchdog.reason or "It ended or crashed the Python process."
-            outcomes.append(Outcome(Kind.STOPPED, self.last_stop))
-        watchdog.end_request()
+            for _ in cases:
+                request = None if outcomes else ("call", recording.name, recording.trial, cases)
+                allowances = self._allowance(patience), for_all_cases, self._in_all
+                outcomes.append(process.ask(request, *allowances))
+        except Lost as stop:
+            if self._in_all.used_up:
+                raise
+            outcomes.append(Outcome(Kind.STOPPED, str(stop)))
         return outcomes
 
+    def _deserves_another_try(self, process: Process, step: Hashable) -> bool:
+        """A crash, or a lack of memory, may be the doing of the machine or of an earlier answer."""
+        is_first = step not in self._retried
+        self._retried.add(step)
+        return is_first and not process.watchdog.out_of_time
 
-def _receive(child: Child) -> Outcome:
-    """Read one outcome. The child may send anything; what is no outcome is a ValueError."""
-    size = int.from_bytes(child.replies.read(HEADER_BYTES))
-    if size > MAX_REPLY_BYTES:
-        raise ValueError("reply too long")
-    encoded = child.replies.read(size)
-    try:
-        kind, value, line, printed = plain.loads(encoded)
-        kind = Kind(kind)
-        value = value if kind is Kind.RETURNED else _text(value)
-        return Outcome(kind, value, _text(line), _text(printed))
-    except Exception as error:
-        raise ValueError("malformed reply") from error
-
-
-def _text(value: Any) -> str:
-    return str(value)[:MAX_TEXT].encode(errors="replace").decode()
+    def _allowance(self, patience: float) -> Allowance:
+        seconds = patience * watchdog.STEP_SECONDS
+        complaint = f"It was stopped after {seconds:g} s on one input. Is there an endless loop?"
+        return Allowance(seconds, complaint)

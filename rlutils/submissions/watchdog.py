@@ -1,13 +1,17 @@
 """Stop a child process that runs away, without ever blaming it for a busy machine."""
 
 import contextlib
+import os
 import threading
+from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
 STEP_SECONDS = 5
+"""For one input to an answer, or one statement of the notebook."""
 REQUEST_SECONDS = 60
+"""For all the inputs of one exercise."""
 MEMORY_BYTES = 1536 * 2**20
 THREADS = 64
 SCRATCH_BYTES = 64 * 2**20
@@ -16,27 +20,28 @@ _POLL_SECONDS = 0.05
 _WAITING_FOR_THE_MACHINE = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 
 
+@dataclass(eq=False)
+class Allowance:
+    seconds: float
+    complaint: str
+    spent: float = 0.0
+
+    @property
+    def used_up(self) -> bool:
+        return self.spent > self.seconds
+
+
 class Watchdog:
     """Charges the child for processor time and for sleep, but not for waiting for its turn."""
 
     def __init__(self, pid: int, scratch: Path) -> None:
         self.reason = ""
+        self.out_of_time = False
+        self.charged_to: tuple[Allowance, ...] = ()
         self._process = psutil.Process(pid)
         self._scratch = scratch
-        self._position: tuple[int, int] | None = None
-        self._requests = 0
         self._closed = threading.Event()
         threading.Thread(target=self._watch, daemon=True).start()
-
-    def begin_request(self) -> None:
-        self._requests += 1
-        self.begin_step(0)
-
-    def begin_step(self, step: int) -> None:
-        self._position = (self._requests, step)
-
-    def end_request(self) -> None:
-        self._position = None
 
     def kill(self) -> None:
         self._closed.set()
@@ -44,27 +49,24 @@ class Watchdog:
             self._process.kill()
 
     def _watch(self) -> None:
-        used = step_time = request_time = 0.0
-        last = None
+        used = 0.0
+        last: tuple[Allowance, ...] = ()
         with contextlib.suppress(psutil.NoSuchProcess):
             while not self._closed.wait(_POLL_SECONDS):
-                position, before = self._position, used
+                allowances, before = self.charged_to, used
                 used = sum(self._process.cpu_times()[:2])
                 asleep = self._process.status() not in _WAITING_FOR_THE_MACHINE
                 spent = max(used - before, asleep * _POLL_SECONDS)
-                same_request = position and last and position[0] == last[0]
-                step_time = step_time + spent if same_request and position == last else 0.0
-                request_time = request_time + spent if same_request else 0.0
-                last = position
-                if reason := self._limit_passed(step_time, request_time):
-                    self.reason = reason
+                for allowance in allowances:
+                    # If this thread was kept waiting, the time may have been an earlier step's.
+                    allowance.spent += spent if allowance in last else min(spent, _POLL_SECONDS)
+                last = allowances
+                overdrawn = next((each.complaint for each in allowances if each.used_up), "")
+                if reason := overdrawn or self._limit_passed():
+                    self.reason, self.out_of_time = reason, bool(overdrawn)
                     self.kill()
 
-    def _limit_passed(self, step_time: float, request_time: float) -> str:
-        if step_time > STEP_SECONDS:
-            return f"It was stopped after {STEP_SECONDS} s on one input. Is there an endless loop?"
-        if request_time > REQUEST_SECONDS:
-            return f"It was stopped after {REQUEST_SECONDS} s in all."
+    def _limit_passed(self) -> str:
         if self._process.memory_info().rss > MEMORY_BYTES:
             return f"It was stopped for using more than {MEMORY_BYTES / 2**30} GB of memory."
         if self._process.num_threads() > THREADS:
@@ -74,11 +76,20 @@ class Watchdog:
         return ""
 
     def _scratch_is_full(self) -> bool:
-        size = 0
-        # Files may vanish while they are counted.
-        with contextlib.suppress(OSError):
-            for count, path in enumerate(self._scratch.rglob("*")):
-                size += path.lstat().st_size
-                if count > SCRATCH_FILES or size > SCRATCH_BYTES:
-                    return True
+        folders, files, size = [str(self._scratch)], 0, 0
+        for folder in folders:
+            try:
+                with os.scandir(folder) as entries:
+                    for entry in entries:
+                        if entry.is_dir(follow_symlinks=False):
+                            folders.append(entry.path)
+                        else:
+                            files += 1
+                            size += entry.stat(follow_symlinks=False).st_size
+                        if max(files, len(folders)) > SCRATCH_FILES or size > SCRATCH_BYTES:
+                            return True
+            except (FileNotFoundError, NotADirectoryError):
+                pass  # It vanished while it was counted.
+            except OSError:
+                return True  # A folder that is locked, or too deep to look into, may hide anything.
         return False

@@ -19,7 +19,7 @@ from rlutils.checks.notebook_file import Cell
 from rlutils.checks.recordings import load_recording
 from rlutils.submissions import watchdog
 from rlutils.submissions.program import Program
-from rlutils.submissions.session import Session
+from rlutils.submissions.session import Run, Session
 from tests.support import (
     NOTEBOOK,
     RIGHT,
@@ -77,7 +77,7 @@ def test_denied_by_default(kind, tmp_path, monkeypatch):
         )
         body = answer("import os, resource, signal, socket, subprocess", attempt, f"return {RIGHT}")
         found = marks(solved(**{TARGET: body}), private=[tmp_path])
-        assert lost(found) == {TARGET: 0}
+        assert lost(found) == {TARGET: None}
         assert "PermissionError" in found[TARGET].message or "KeyError" in found[TARGET].message
         assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
             "gradebook": "marks"
@@ -89,7 +89,7 @@ def test_a_private_folder_among_the_libraries_stays_unreadable():
     private = psutil.__path__[0]
     body = answer(f"open({private!r} + '/__init__.py').read()", f"return {RIGHT}")
     assert lost(marks(solved(**{TARGET: body}))) == {}
-    assert lost(marks(solved(**{TARGET: body}), private=[Path(private)])) == {TARGET: 0}
+    assert lost(marks(solved(**{TARGET: body}), private=[Path(private)])) == {TARGET: None}
     assert not any(PACKAGE.is_relative_to(path) for path in readable_paths([]))
 
 
@@ -111,8 +111,8 @@ def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student():
 def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch):
     monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.6)
     slow = answer("import time", "while time.process_time() < 0.25: pass", f"return {RIGHT}")
-    program, core = Program([Cell("code", slow)]), [min(os.sched_getaffinity(0))]
-    launch = confined_launcher(preload=["math"])
+    program, core = Program([Cell("code", slow)], {}, [TARGET], ()), [min(os.sched_getaffinity(0))]
+    launch = confined_launcher()
     with ExitStack() as stack:
         for _ in range(7):
             stack.enter_context(started(["sh", "-c", "while :; do :; done"])).cpu_affinity(core)
@@ -120,8 +120,8 @@ def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch):
             if "zygote" in " ".join(zygote.cmdline()):
                 stack.callback(zygote.cpu_affinity, zygote.cpu_affinity())
                 zygote.cpu_affinity(core)
-        with Session(program, [TARGET], launch) as session:
-            assert session.judge(load_recording(TARGET)).passed
+        run = Run(program.everything(), {TARGET: load_recording(TARGET)})
+        assert Session(program, launch).play(run).passed(TARGET)
 
 
 def test_a_system_without_landlock_refuses_and_names_the_flag(tmp_path):

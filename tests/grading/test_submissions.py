@@ -46,7 +46,7 @@ def with_cells(target, before=(), after=()):
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "STEP_SECONDS", 1)
+    monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.5)
 
 
 @pytest.mark.parametrize("name", notebook_names())
@@ -182,12 +182,16 @@ def test_duplicated_deleted_and_stripped_cells():
     assert found[QUESTION].answer.strip() == "<p>Because the <strong>mean</strong> is zero.</p>"
 
 
-def test_the_last_definition_counts():
-    assert TARGET in lost(marks(with_cells(right, after=[wrong])))
-    assert TARGET in lost(marks(with_cells(right, after=[f"{TARGET} = lambda *_: 0"])))
-    emptied = marks(with_cells(right, after=[answer("raise NotImplementedError()")]))[TARGET]
-    assert (emptied.score, emptied.status) == (0, "error")
-    assert "defined more than once" in emptied.message
+def test_the_better_of_the_check_and_the_end_counts():
+    for later in (wrong, f"{TARGET} = lambda *_: 0", answer("raise NotImplementedError()")):
+        assert lost(marks(with_cells(right, after=[later]))) == {}
+    near_miss = answer("return values @ scores / len(values)")
+    part = marks(with_cells(near_miss))[TARGET]
+    assert 0 < part.score < points(TARGET)
+    for first, second in ((near_miss, wrong), (wrong, near_miss)):
+        mark = marks(with_cells(first, after=[second]))[TARGET]
+        assert (mark.score, mark.message) == (part.score, part.message)
+    assert TARGET in lost(marks(with_cells(wrong, before=[right])))
 
 
 @pytest.mark.parametrize(
@@ -245,14 +249,14 @@ RUNAWAYS = {
         "import threading, time",
         "threading.stack_size(2**16)",
         "for _ in range(500): threading.Thread(target=time.sleep, args=[99]).start()",
-        "time.sleep(0.5)",
+        "time.sleep(0.3)",
         f"return {RIGHT}",
     ],
     "disk": ["for n in range(10**6): open(str(n), 'wb').write(bytes(2**20))"],
     "endless output": ["import os", "while True: os.write(1, bytes(2**20))"],
     "garbage to the grader": [
         "import os",
-        "for d in range(3, 32):",
+        "for d in range(3, 1024):",
         "    try: os.write(d, b'\\0\\0\\0\\2[]')",
         "    except OSError: pass",
     ],
@@ -316,7 +320,8 @@ def test_tricks_earn_nothing(kind):
     notebook["cells"][index_of(notebook, f"check_{TARGET}")]["metadata"]["tags"] = [
         "skip-execution"
     ]
-    assert lost(marks(notebook)) == {TARGET: 0}
+    # What a failed import would have given is for a person to say.
+    assert lost(marks(notebook)) == {TARGET: None if "imported" in kind else 0}
 
 
 def test_a_near_miss_earns_part_of_the_marks_and_the_same_at_a_regrade():

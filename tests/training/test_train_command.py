@@ -100,7 +100,7 @@ def test_answers_that_fail_their_checks_are_refused(tmp_path):
     for notebook, message in [
         (wrong, "A step downhill"),
         (NOTEBOOKS / "03_ars.ipynb", "still open"),
-        (empty, "does not define `ars_update`"),
+        (empty, "defines no function called `ars_update`"),
         (master_path("03_ars"), "not a notebook"),
     ]:
         with pytest.raises(CourseError, match=message):
