@@ -2,11 +2,13 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
 from autograder.paths import master_path, notebook_names
+from autograder.rubrics import without_rubrics
 from rlutils.checks.notebook_file import Cell, read_cells
 from rlutils.errors import CourseError
 from rlutils.paths import NOTEBOOKS
@@ -43,6 +45,10 @@ class Assignment:
     def points(self) -> float:
         return sum(task.points for task in self.tasks)
 
+    def without_points_for(self, names: Collection[str]) -> "Assignment":
+        tasks = (replace(task, points=0.0) if task.name in names else task for task in self.tasks)
+        return replace(self, tasks=tuple(tasks))
+
 
 def check_id(exercise: str) -> str:
     return f"check_{exercise}"
@@ -67,7 +73,8 @@ def without_markers(solution: str) -> str:
 def master_digest(notebook: str) -> str:
     # Read as text, so that a checkout with other line endings has the same digest.
     text = master_path(notebook).read_text(encoding="utf-8")
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    # Nothing is built from a rubric, and no automatic mark depends on one.
+    return hashlib.sha256(without_rubrics(text).encode()).hexdigest()[:16]
 
 
 @cache

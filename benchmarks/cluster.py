@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from autograder.course import database, filing, grading_run
-from autograder.course.directory import Course
-from autograder.course.writer import Writer
+from autograder.course import grading_run, taking_in
+from autograder.course.books import open_books
+from autograder.course.writer import Graded, Writer
 from autograder.grading.engine import grade
 from autograder.reports.publishing import publish
 from autograder.samples.sample_class import write_sample_class
@@ -28,15 +28,11 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         download, _ = write_sample_class(folder, STUDENTS, ["05"], "moodle", 2, outputs=True)
-        with (
-            Course(folder / "course").opened(create=True) as course,
-            database.open_gradebook(course) as book,
-        ):
-            database.register_assignments(course, book)
-            writer, started = Writer(book), time.perf_counter()
-            writer.enrol(filing.take_in(course, download, None, None).students.values())
-            folders = grading_run.submitted_folders(course)
-            jobs = [grading_run.job_for(course, each) for each in folders]
+        with open_books(folder / "course", create=True) as books:
+            started = time.perf_counter()
+            taking_in.take_in(books, download, None, [], None, None)
+            due = grading_run.align(books)
+            jobs = [grading_run.job_for(books, each.hand_in.version) for each in due]
             timed("intake", STUDENTS, started)
 
             warm, started = [grade(job) for job in jobs[:20]], time.perf_counter()
@@ -44,13 +40,16 @@ def measure() -> Iterator[Row]:
             timed("grading on one core", GRADED, started)
 
             started = time.perf_counter()
-            pairs = [(each, results[index % len(results)]) for index, each in enumerate(folders)]
+            graded = [
+                Graded(each.member, each.hand_in, each.fingerprint, results[index % len(results)])
+                for index, each in enumerate(due)
+            ]
             for start in range(0, STUDENTS, 100):
-                grading_run.save(course, writer, pairs[start : start + 100])
+                Writer(books).save(graded[start : start + 100])
             timed("the single writer", STUDENTS, started)
 
             started = time.perf_counter()
-            publish(course, book)
+            publish(books)
             timed("scores and feedback", STUDENTS, started)
 
         with cluster(folder) as (address, _, _), connect(address) as workers:

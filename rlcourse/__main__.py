@@ -22,9 +22,7 @@ class _Course(click.Group):
             raise
 
 
-def main() -> None:
-    # jsonschema, under nbformat, would spend a second on this optional grammar for IRIs.
-    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+def commands() -> click.Group:
     description = "Policy-based reinforcement learning: the notebooks and their grader."
     course = _Course("rlcourse", help=description)
     for module in pkgutil.iter_modules(rlcourse.__path__):
@@ -32,7 +30,13 @@ def main() -> None:
             for member in vars(importlib.import_module(f"rlcourse.{module.name}")).values():
                 if isinstance(member, click.Command):
                     course.add_command(member)
-    course()
+    return course
+
+
+def main() -> None:
+    # jsonschema, under nbformat, would spend a second on this optional grammar for IRIs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    commands()()
 
 
 if __name__ == "__main__":

@@ -1,52 +1,54 @@
-"""The instructors' commands."""
+"""The instructors' commands for each week: hand out, grade, and export."""
 
-from datetime import datetime
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+from zoneinfo import ZoneInfo
 
 import click
 
+from rlcourse._teaching import (
+    FILE,
+    chosen_notebooks,
+    course_option,
+    say,
+    say_changes,
+    say_list,
+    timezone_option,
+    trust_option,
+)
+
 if TYPE_CHECKING:
-    from autograder.course.directory import Course
+    from autograder.course.books import Books
     from autograder.reports.overview import Overview
-
-_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_MOST_NOTICES = 15
-
-
-def _zone(_: click.Context, __: click.Parameter, name: str | None) -> ZoneInfo | None:
-    try:
-        return ZoneInfo(name) if name else None
-    except (ZoneInfoNotFoundError, ValueError, OSError):
-        raise click.BadParameter(f"{name!r} is no time zone. Try one like Europe/Berlin.") from None
-
-
-_course = click.option(
-    "--course",
-    "root",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    help="The nbgrader course directory.",
-)
-_timezone = click.option(
-    "--timezone", callback=_zone, help="Of times that state none. Default: this machine's."
-)
 
 
 @click.command()
 @click.argument("submissions", required=False, type=click.Path(exists=True, path_type=Path))
-@_course
-@click.option("--roster", type=_FILE, help="A class list, Moodle worksheet or Canvas gradebook.")
-@_timezone
+@course_option
+@click.option("--roster", type=FILE, help="A class list, Moodle worksheet or Canvas gradebook.")
+@click.option(
+    "--notebook",
+    "notebooks",
+    multiple=True,
+    help="What the download is for, if `grade` takes it for another. May be repeated.",
+)
+@click.option("--pairs", type=FILE, help="Who shares their work: a row for each group.")
+@timezone_option
+@click.option("--force", is_flag=True, help="Grade again, even what has not changed.")
+@click.option("--withdraw", is_flag=True, help="Take back a download that was graded by mistake.")
 @click.option("--workers", type=click.IntRange(1), help="Processes to use. Default: one per core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Grade on this Dask scheduler's workers.")
-@click.option("--trust-submissions", is_flag=True, help="Run student code unconfined, as you.")
+@trust_option
 def grade(
     submissions: Path | None,
     root: Path,
     roster: Path | None,
+    notebooks: tuple[str, ...],
+    pairs: Path | None,
     timezone: ZoneInfo | None,
+    force: bool,
+    withdraw: bool,
     workers: int | None,
     scheduler: str | None,
     trust_submissions: bool,
@@ -58,100 +60,83 @@ def grade(
     """
     from autograder.sandbox.launching import confined_launcher
 
+    chosen = chosen_notebooks(notebooks)
+    if not submissions and (withdraw or (chosen and not (force or pairs))):
+        raise click.UsageError("Name the download too.")
+    if pairs and not (submissions or chosen):
+        raise click.UsageError("Say what the pairs are for: a download, or --notebook.")
     private = [path.resolve() for path in (root, submissions) if path]
     if not (trust_submissions or scheduler):
         confined_launcher(private)  # Warms up on another core while nbgrader is imported.
 
-    from autograder.course import database, filing, grading_run
-    from autograder.course.directory import Course
-    from autograder.course.writer import Writer
+    from autograder.course import grading_run, taking_in
+    from autograder.course.books import open_books
+    from autograder.paths import notebook_names
     from autograder.reports.publishing import publish
 
-    options = grading_run.Options(trust_submissions, workers, scheduler, private)
-    with (
-        Course(root).opened(create=submissions is not None) as course,
-        database.open_gradebook(course) as gradebook,
-    ):
-        database.register_assignments(course, gradebook)
-        writer = Writer(gradebook)
-        writer.enrol(filing.take_in(course, submissions, roster, timezone).students.values())
-        graded, total = grading_run.grade_outstanding(course, writer, options)
-        overview = publish(course, gradebook)
-    click.echo(
-        f"Notebooks graded: {graded}. Unchanged: {total - graded}. Students: {overview.students}."
-    )
-    _summarise(course, overview)
-    if not total:
+    with open_books(root, create=submissions is not None, recover=force) as books:
+        if withdraw and submissions:
+            taking_in.withdraw(books, submissions)
+            numbers = []
+        else:
+            numbers = taking_in.take_in(books, submissions, roster, chosen, pairs, timezone)
+        _say_reading(books, numbers, bool(submissions and not withdraw))
+        theirs = [name for number in numbers for name in books.term.purposes[number].notebooks]
+        forced = (chosen or theirs or notebook_names()) if force else []
+        options = grading_run.Options(trust_submissions, workers, scheduler, private, forced)
+        graded, total = grading_run.grade_outstanding(books, options)
+        publication = publish(books)
+    students = publication.overview.students
+    say(f"Notebooks graded: {graded}. Unchanged: {total - graded}. Students: {students}.")
+    say_changes(publication)
+    _summarise(books, publication.overview)
+    if not (total or withdraw):
         raise click.ClickException("No notebook of this course was found.")
 
 
 @click.command()
-@_course
+@course_option
 @click.option(
     "--notebook", "notebooks", multiple=True, help="Count only this one. May be repeated."
 )
-@click.option("--into", type=_FILE, help="A Moodle worksheet or Canvas gradebook to fill in.")
-@click.option("--column", help="The Canvas assignment, if the gradebook has several.")
+@click.option("--into", type=FILE, help="A Moodle worksheet, or a gradebook, to fill in.")
+@click.option("--column", help="The assignment, if the gradebook has several.")
+@click.option(
+    "--out-of",
+    type=click.FloatRange(0, min_open=True),
+    help="The column's maximum, which Moodle's gradebook does not state.",
+)
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
 def export(
-    root: Path, notebooks: tuple[str, ...], into: Path | None, column: str | None, out: Path | None
+    root: Path,
+    notebooks: tuple[str, ...],
+    into: Path | None,
+    column: str | None,
+    out_of: float | None,
+    out: Path | None,
 ) -> None:
     """Write the grades for a spreadsheet, Moodle or Canvas."""
     from autograder import sheets
-    from autograder.course.database import open_gradebook
-    from autograder.course.directory import Course
+    from autograder.course.books import open_books
     from autograder.course.grading_run import require_current
-    from autograder.course.standings import Standings
-    from autograder.paths import notebook_names
+    from autograder.reports.exporting import fill_sheet
     from autograder.reports.publishing import publish
 
-    chosen = notebook_names(notebooks)
-    with Course(root).opened() as course, open_gradebook(course) as gradebook:
-        require_current(course, gradebook)
-        publish(course, gradebook)
-        standings = Standings(course, gradebook)
-        totals = [total for each in standings for total in each.totals if total.notebook in chosen]
-    if not totals:
+    chosen = chosen_notebooks(notebooks)
+    with open_books(root) as books:
+        require_current(books)
+        publication, term = publish(books), books.term
+    say_changes(publication)
+    totals = [each for each in publication.totals if each.notebook in chosen or not chosen]
+    if not (totals and (chosen or term.due)):
         raise click.ClickException("Nobody has handed in these notebooks.")
-    if into and not notebooks:
-        sheets.require_common_notebooks(totals)
     out = out or root / (f"{into.stem}-filled.csv" if into else "grades.csv")
     if into:
-        for message in sheets.fill_lms_sheet(totals, into, out, column=column):
-            click.echo(_printable(message))
+        for message in fill_sheet(term, totals, chosen, sheets.LmsSheet(into, column, out_of), out):
+            say(message)
     else:
-        sheets.export_table(totals, out)
-    click.echo(f"Wrote {out}")
-
-
-@click.command()
-@click.argument("notebook")
-@click.argument(
-    "due", type=click.DateTime(["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S"])
-)
-@_course
-@click.option("--student", metavar="ID", help="Grant this student an extension until then.")
-@_timezone
-def deadline(
-    notebook: str, due: datetime, root: Path, student: str | None, timezone: ZoneInfo | None
-) -> None:
-    """Set a notebook's due date, or one student's extension.
-
-    The penalty is `percent_per_day` in the course's nbgrader_config.py.
-    """
-    from autograder.course.database import open_gradebook
-    from autograder.course.directory import Course
-    from autograder.course.lateness import set_due_date
-    from autograder.paths import notebook_names
-    from autograder.records import naive_utc
-    from autograder.reports.publishing import publish
-
-    moment = naive_utc(due, timezone)
-    with Course(root).opened() as course, open_gradebook(course) as gradebook:
-        for name in notebook_names([notebook]):
-            set_due_date(gradebook, name, moment, student)
-            click.echo(f"{name} is due at {moment} UTC{f' for {student}' if student else ''}.")
-        publish(course, gradebook)
+        sheets.export_table(totals, chosen or term.due, out)
+    say(f"Wrote {out}")
 
 
 @click.command()
@@ -187,18 +172,32 @@ def sample(folder: Path, students: int, notebooks: tuple[str, ...], lms: str, se
         click.echo(f"  rlcourse export --course {folder / 'course'} --into {sheet}")
 
 
-def _summarise(course: "Course", overview: "Overview") -> None:
-    if overview.attention:
-        click.echo(f"Needing attention: {len(overview.attention)}")
-    for student, where, text in overview.attention[:_MOST_NOTICES]:
-        click.echo(_printable(f"  {student.id if student else '?'}, {where}: {text}")[:220])
-    if len(overview.attention) > _MOST_NOTICES:
-        click.echo("  The report lists the rest.")
+def _say_reading(books: "Books", numbers: Sequence[int], is_expected: bool) -> None:
+    """Say what each download was taken to be for, and what of it does not count."""
+    term = books.term
+    for number in numbers:
+        download, notebooks = books.ledger.downloads[number], term.purposes[number].notebooks
+        if not notebooks:
+            say(f"{download.name} holds work on no notebook.")
+        else:
+            advice = " If it is not, say so with --notebook." * (download.notebooks is None)
+            say(f"{download.name} is for {', '.join(notebooks)}.{advice}")
+    if is_expected and not numbers:
+        say("No new submissions were found there.")
+    outdated = [
+        f"{member.student.id}, {hand_in.version.notebook}: {counts} is later, and counts"
+        for member, hand_in, counts in term.overtaken(numbers)
+    ]
+    say_list("Older than what the course holds", outdated, "`rlcourse versions`")
+
+
+def _summarise(books: "Books", overview: "Overview") -> None:
+    lines = [
+        (f"{notice.student.id}, " if notice.student else "") + f"{notice.where}: {notice.text}"
+        for notice in overview.attention
+    ]
+    say_list("Needing attention", lines, "The report")
     if overview.pending:
-        click.echo(f"Answers to mark in Formgrader: {overview.pending}")
+        say(f"Answers to mark in Formgrader: {overview.pending}")
+    course = books.course
     click.echo(f"Scores:   {course.scores}\nReport:   {course.report}\nFeedback: {course.feedback}")
-
-
-def _printable(text: str) -> str:
-    """Students' text must not reach the terminal as control codes."""
-    return "".join(character if character.isprintable() else " " for character in text)

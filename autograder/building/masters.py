@@ -1,5 +1,6 @@
 """Read a master, and give its cells the metadata that nbgrader needs."""
 
+import ast
 import re
 from collections.abc import Collection
 from typing import NoReturn
@@ -10,18 +11,21 @@ from nbformat import NotebookNode
 
 from autograder.assignments import cell_metadata, check_id, master_digest
 from autograder.paths import master_path, topic
+from autograder.rubrics import master_rubrics, without_rubrics
 from rlutils.errors import CourseError
-from rlutils.submissions.statements import parse_cell
 
 _POINTS = re.compile(r"^#+ .*\((\d+(?:\.\d+)?) points?\b", re.M)
 _CHECK = re.compile(r"""check\(["'](\w+)["']\)""")
 _MARKER = re.compile(r"^.*(BEGIN|END)\s+SOLUTION.*$", re.M | re.I)
+_RUBRIC_ITEM = re.compile(r"^- `\w+` \([-+−]?[\d.]+\): ", re.M)
 _KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
 
 
 def read_master(name: str, specified: Collection[str]) -> NotebookNode:
     """Return the solution notebook, not yet executed. `specified` are the known exercises."""
-    cells = jupytext.read(master_path(name), fmt="py:percent").cells
+    master_rubrics(name)  # Refuses one that is malformed.
+    text = without_rubrics(master_path(name).read_text(encoding="utf-8"))
+    cells = jupytext.reads(text, fmt="py:percent").cells
     _Annotator(name, specified).annotate(cells)
     metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
     metadata["rlcourse"] = {"notebook": name, "master": master_digest(name)}
@@ -46,6 +50,8 @@ class _Annotator:
                 self._code(cell)
             elif question:
                 self._mark(cell, str(question), solution=True, points=self._take_points())
+            elif _RUBRIC_ITEM.search(cell.source):
+                self._fail("students would see this rubric: open its cell with `rubric`")
             elif _MARKER.search(cell.source) or cell.source.startswith("**Model answer"):
                 self._fail('students would see this answer: open its cell with `answer="a_name"`')
             elif heading := _POINTS.search(cell.source):
@@ -54,14 +60,15 @@ class _Annotator:
             self._fail(f'no cell after it holds just check("{name}")')
 
     def _code(self, cell: NotebookNode) -> None:
-        parsed = parse_cell(cell.source)
-        if parsed.error:
-            self._fail(parsed.error)
+        try:
+            statements = ast.parse(cell.source).body
+        except SyntaxError as error:
+            self._fail(f"{error.msg}, in line {error.lineno}")
         if markers := list(_MARKER.finditer(cell.source)):
             lines = [marker[0].strip() for marker in markers]
             if lines != ["### BEGIN SOLUTION", "### END SOLUTION"]:
                 self._fail("it needs one line `### BEGIN SOLUTION`, then one `### END SOLUTION`")
-            names = [name for s in parsed.statements if s.is_definition for name in s.binds]
+            names = [each.name for each in statements if isinstance(each, ast.FunctionDef)]
             if len(names) != 1:
                 self._fail("an answer cell defines exactly one function")
             if names[0] not in self.specified:
@@ -77,7 +84,7 @@ class _Annotator:
 
     def _take_points(self) -> float:
         points, self.points = self.points, None
-        if not points:
+        if points is None:
             self._fail("it needs a heading above it that gives its points, like `(2 points)`")
         return points
 

@@ -23,10 +23,12 @@ _GRADER_ONLY = {
     "jupytext",
     "latex2mathml",
     "mistune",
+    "msgspec",
     "nbgrader",
     "nh3",
     "openpyxl",
     "pyseccomp",
+    "sqlalchemy",
 }
 _PYPROJECT = """\
 [build-system]

@@ -1,9 +1,10 @@
 """The notebook that Formgrader shows: each task, the student's answer, and the engine's finding."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
-from autograder.assignments import Task, cell_metadata, load_assignment
+from autograder.assignments import Assignment, Task, cell_metadata
 from autograder.grading.results import Mark, Result
 from rlutils.checks.explaining import GREEN, ORANGE, box, sentence_html
 
@@ -11,9 +12,15 @@ from rlutils.checks.explaining import GREEN, ORANGE, box, sentence_html
 _INERT = str.maketrans({character: f"&#{ord(character)};" for character in "$\\\n\r`"})
 
 
-def autograded_notebook(result: Result) -> dict[str, Any]:
-    cells = []
-    for task, mark in zip(load_assignment(result.notebook).tasks, result.marks, strict=True):
+def autograded_notebook(
+    assignment: Assignment, result: Result, remarks: Mapping[str, str] | None = None
+) -> dict[str, Any]:
+    """`remarks` are shown above the task that they name, or at the top under the empty name."""
+    marks, remarks = {mark.task: mark for mark in result.marks}, remarks or {}
+    cells = _remark(remarks.get(""))
+    for task in (task for task in assignment.tasks if task.name in marks):
+        mark = marks[task.name]
+        cells += _remark(remarks.get(task.name))
         cells += _written(task, mark) if task.written else _exercise(task, mark)
     for number, cell in enumerate(cells):
         cell["id"] = f"cell-{number}"
@@ -22,6 +29,10 @@ def autograded_notebook(result: Result) -> dict[str, Any]:
         "language_info": {"name": "python"},
     }
     return {"cells": cells, "metadata": metadata, "nbformat": 4, "nbformat_minor": 5}
+
+
+def _remark(text: str | None) -> list[dict[str, Any]]:
+    return [_cell("markdown", box(sentence_html(text), ORANGE).translate(_INERT))] if text else []
 
 
 def _written(task: Task, mark: Mark) -> list[dict[str, Any]]:

@@ -1,9 +1,11 @@
 """An nbgrader course directory: where things are, its secret, and the lock on it."""
 
+import re
 import secrets
+import sqlite3
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from rlutils.errors import CourseError
 from rlutils.files import update, write_atomically
 from rlutils.paths import NOTEBOOKS
 
-FORMAT = 1
+FORMAT = 2
 CONFIG = "nbgrader_config.py"
 
 
@@ -26,6 +28,7 @@ class Course:
         self.state = self.root / ".rlcourse"
         self.scores = self.root / "scores.csv"
         self.report = self.root / "report.html"
+        self.changes = self.root / "changes.csv"
         self.superseded = self.root / "superseded"
 
     @cached_property
@@ -51,18 +54,44 @@ class Course:
         folder = self.root / self.nbgrader.autograded_directory / student / notebook
         return folder / f"{notebook}.ipynb"
 
+    @property
+    def format(self) -> int:
+        path = self.state / "format"
+        return int(path.read_text()) if path.is_file() else FORMAT
+
+    @format.setter
+    def format(self, version: int) -> None:
+        update(self.state / "format", f"{version}\n".encode())
+
     @cached_property
     def secret(self) -> int:
         return int((self.state / "secret").read_text(), 16)
 
+    @property
+    def has_lost_its_state(self) -> bool:
+        gradebook = self.root / "gradebook.db"
+        if (self.state / "secret").is_file() or not gradebook.is_file():
+            return False
+        with closing(sqlite3.connect(gradebook)) as db, suppress(sqlite3.DatabaseError):
+            return bool(db.execute("SELECT count(*) FROM rlcourse_result").fetchone()[0])
+        return False
+
     @contextmanager
-    def opened(self, *, create: bool = False) -> Iterator["Course"]:
+    def opened(self, *, create: bool = False, recover: bool = False) -> Iterator["Course"]:
         """Hold the course's lock, waiting for another run to end if need be."""
         if self.root == PACKAGE.parent:
             raise CourseError(
                 "That folder holds the course's own code. Name a new one for --course."
             )
-        if not (create or (self.state / "secret").is_file()):
+        if self.has_lost_its_state:
+            if not recover:
+                raise CourseError(
+                    f"{self.root} has marks, but its hidden folder .rlcourse is lost, as happens "
+                    "when a course is copied without hidden files. Put it back from a backup. "
+                    f"Failing that, `rlcourse grade --course {self.root} --force` grades what is "
+                    "in submitted/ on new hidden cases, and keeps your marks and comments."
+                )
+        elif not (create or (self.state / "secret").is_file()):
             raise CourseError(f"{self.root} is no course yet: `rlcourse grade` creates one.")
         self.state.mkdir(mode=0o700, parents=True, exist_ok=True)
         lock = FileLock(self.state / "lock")
@@ -72,25 +101,23 @@ class Course:
             print(f"Waiting for another run in {self.root} to finish.", file=sys.stderr)
             lock.acquire()
         try:
-            self._require_known_format()
-            if create:
-                self._furnish()
+            if self.format > FORMAT:
+                raise CourseError(f"A newer version of rlcourse has written {self.root}. Upgrade.")
+            self._furnish()
             yield self
         finally:
             lock.release()
 
-    def _require_known_format(self) -> None:
-        path = self.state / "format"
-        if path.is_file() and int(path.read_text()) > FORMAT:
-            raise CourseError(f"A newer version of rlcourse has written {self.root}. Upgrade.")
-
     def _furnish(self) -> None:
         """Add what is missing. An existing nbgrader course keeps its settings."""
-        update(self.state / "format", f"{FORMAT}\n".encode())
+        self.format = self.format
         path = self.root / CONFIG
-        settings = path.read_bytes() + b"\n" if path.is_file() else b""
-        if b"autograder.course.plugins" not in settings:
-            write_atomically(path, settings + (PACKAGE / CONFIG).read_bytes())
+        settings = path.read_bytes() if path.is_file() else b""
+        if b"autograder.course.settings" not in settings:
+            ours = (PACKAGE / CONFIG).read_bytes()
+            if b"LatePenalty.percent_per_day" in settings:
+                ours = re.sub(rb"(?m)\n^# The percentage.*\n.*\n", b"", ours)
+            write_atomically(path, settings + b"\n" * bool(settings) + ours)
         if not (self.state / "secret").is_file():
             write_atomically(self.state / "secret", secrets.token_hex(16).encode())
         versions = {

@@ -1,26 +1,26 @@
-"""Bring the gradebook up to date with the course's `submitted/` tree."""
+"""Bring `submitted/` and the gradebook's results up to date with what counts."""
 
-import json
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
-
-from nbgrader.api import Gradebook
 
 from autograder.assignments import exercises_by_notebook
-from autograder.course.autograded import autograded_notebook
-from autograder.course.directory import Course
-from autograder.course.filing import stored_timestamp
-from autograder.course.writer import Writer
+from autograder.course import database
+from autograder.course.books import Books
+from autograder.course.database import RESULTS, SHOWN
+from autograder.course.markings import Shown, save_shown
+from autograder.course.storage import decode
+from autograder.course.submitted import EXCHANGE_SECRET, contents_of
+from autograder.course.writer import Graded, Writer
 from autograder.grading import engine, workers
 from autograder.grading.results import Job, Result, notebook_version
-from autograder.intake import choose
-from autograder.records import Student
+from autograder.records import Version, digest
+from autograder.term.counting import HandIn
+from autograder.term.term import Member
 from rlutils.errors import CourseError
-from rlutils.files import write_atomically
 from rlutils.lockstep import progress
 
 _SECONDS_BETWEEN_COMMITS = 1.0
@@ -32,66 +32,110 @@ class Options:
     workers: int | None = None
     scheduler: str | None = None
     private: Sequence[Path] = ()
+    forced: Collection[str] = ()
+    """Notebooks to grade again, whether or not anything has changed."""
 
 
-def grade_outstanding(course: Course, writer: Writer, options: Options) -> tuple[int, int]:
+@dataclass(frozen=True)
+class Due:
+    """A version that counts, and whether the gradebook has its result."""
+
+    member: Member
+    hand_in: HandIn
+    fingerprint: str
+    is_current: bool
+    is_provisional: bool
+
+
+def align(books: Books) -> list[Due]:
+    """Do all that needs no grading, and list what counts."""
+    term, db, writer = books.term, books.gradebook.db, Writer(books)
+    books.submitted.lay_out(term)
+    graded = database.graded_notebooks(RESULTS.c.fingerprint, SHOWN.c.body)
+    rows = {(row.student, row.notebook): row for row in db.execute(graded).all()}
+    due = []
+    for student, member in term.members.items():
+        for hand_in in filter(None, map(member.counting, sorted(member.decisions))):
+            name, fingerprint = hand_in.version.notebook, _fingerprint(books, hand_in.version)
+            row = rows.pop((student, name), None)
+            shown = decode(row.body, Shown) if row and row.body else None
+            is_current = bool(row and shown and row.fingerprint == fingerprint)
+            if row and shown and is_current and shown.hand_in != hand_in.id:
+                save_shown(db, row.id, replace(shown, hand_in=hand_in.id, work=hand_in.work))
+            is_current = is_current and _is_in_formgrader(books, student, name)
+            due.append(
+                Due(member, hand_in, fingerprint, is_current, bool(shown and shown.is_provisional))
+            )
+    if leftovers := [row for row in rows.values() if row.notebook in exercises_by_notebook()]:
+        books.markings.gather([row.id for row in leftovers])
+        for row in leftovers:
+            writer.remove(row)
+    books.enrolment.write({key: member.student for key, member in term.members.items()})
+    db.commit()
+    return due
+
+
+def grade_outstanding(books: Books, options: Options) -> tuple[int, int]:
     """Grade what is new or changed. Return how many that were, and how many there are in all."""
-    folders = submitted_folders(course)
-    writer.enrol(Student(name) for name in sorted({folder.parent.name for folder in folders}))
-    writer.commit()
-    recorded = writer.recorded()
-    outstanding = [folder for folder in folders if not _is_current(course, folder, recorded)]
-    grade = partial(engine.grade, trusted=options.trusted, private=options.private)
-    jobs = (job_for(course, folder) for folder in outstanding)
-    results = workers.results(grade, jobs, len(outstanding), options.workers, options.scheduler)
-    for batch in _batches(
-        progress(results, "Grading", total=len(outstanding)) if outstanding else ()
-    ):
-        save(course, writer, [(outstanding[index], result) for index, result in batch])
-    return len(outstanding), len(folders)
+    everything = align(books)
+    outstanding = [
+        each
+        for each in everything
+        if not each.is_current
+        or each.is_provisional
+        or each.hand_in.version.notebook in options.forced
+    ]
+    grade(books, outstanding, options)
+    return len(outstanding), len(everything)
 
 
-def require_current(course: Course, gradebook: Gradebook) -> None:
+def grade(books: Books, outstanding: Sequence[Due], options: Options) -> None:
+    if not outstanding:
+        return
+    if options.scheduler is None:
+        engine.self_test(options.trusted, options.private)
+    by_files = defaultdict(list)
+    for each in outstanding:
+        by_files[each.fingerprint].append(each)
+    groups, writer = list(by_files.values()), Writer(books)
+    run = partial(engine.grade, trusted=options.trusted, private=options.private)
+    jobs = (job_for(books, group[0].hand_in.version) for group in groups)
+    results = workers.results(run, jobs, len(groups), options.workers, options.scheduler)
+    for batch in _batches(progress(results, "Grading", total=len(groups))):
+        writer.save(
+            [
+                Graded(each.member, each.hand_in, each.fingerprint, result)
+                for index, result in batch
+                for each in groups[index]
+            ]
+        )
+
+
+def require_current(books: Books) -> None:
     """Refuse to go on with marks that an interrupted run or a corrected exercise has left stale."""
-    recorded = Writer(gradebook).recorded()
-    if stale := sum(not _is_current(course, f, recorded) for f in submitted_folders(course)):
-        advice = f"Run `rlcourse grade --course {course.root}` first"
+    if stale := sum(not each.is_current for each in align(books)):
+        advice = f"Run `rlcourse grade --course {books.course.root}` first"
         raise CourseError(f"Notebooks whose marks are not up to date: {stale}. {advice}.")
 
 
-def submitted_folders(course: Course) -> list[Path]:
-    folders = (
-        path for name in exercises_by_notebook() for path in course.submitted.glob(f"*/{name}")
-    )
-    return sorted(folder for folder in folders if folder.is_dir() and folder.parent.name[0] != ".")
+def job_for(books: Books, version: Version) -> Job:
+    files = {name: books.files.read(key) for name, key in version.files.items()}
+    files.pop(EXCHANGE_SECRET, None)
+    name = version.notebook
+    content = files.pop(f"{name}.ipynb", None)
+    return Job(name, content, files, books.course.secret, notebook_version(name))
 
 
-def job_for(course: Course, folder: Path) -> Job:
-    """The job for `submitted/<student>/<notebook>/`. Without such a notebook in it, it is empty."""
-    found = choose(folder, Student(folder.parent.name), folder.name, exercises_by_notebook())
-    content, modules = (found.content, dict(found.modules)) if found else (None, {})
-    return Job(folder.name, content, modules, course.secret, notebook_version(folder.name))
+def _fingerprint(books: Books, version: Version) -> str:
+    """Changes whenever the marks might."""
+    name = version.notebook
+    return digest(name, notebook_version(name), books.course.secret, contents_of(version))
 
 
-def save(course: Course, writer: Writer, results: Sequence[tuple[Path, Result]]) -> None:
-    """Write Formgrader's notebooks, then the marks: a submission is done once both are there."""
-    for folder, result in results:
-        path = course.autograded(folder.parent.name, folder.name)
-        write_atomically(path, json.dumps(autograded_notebook(result)).encode())
-    for folder, result in results:
-        writer.record(folder.parent.name, stored_timestamp(folder), result)
-    writer.commit()
-
-
-def _is_current(course: Course, folder: Path, recorded: dict[tuple[str, str], Any]) -> bool:
-    key = folder.parent.name, folder.name
-    return (
-        key in recorded
-        # `nbgrader autograde` first writes an empty notebook, and may have been interrupted.
-        and (shown := course.autograded(*key)).is_file()
-        and b"grade_id" in shown.read_bytes()
-        and recorded[key] == (job_for(course, folder).fingerprint, stored_timestamp(folder))
-    )
+def _is_in_formgrader(books: Books, student: str, notebook: str) -> bool:
+    # `nbgrader autograde` first writes an empty notebook, and may have been interrupted.
+    path = books.course.autograded(student, notebook)
+    return path.is_file() and path.stat().st_size > 500
 
 
 def _batches(results: Iterable[tuple[int, Result]]) -> Iterator[list[tuple[int, Result]]]:

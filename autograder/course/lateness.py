@@ -1,18 +1,18 @@
-"""Due dates, extensions and the late penalty."""
+"""The late penalty, and how it is explained."""
 
 import math
-from collections.abc import Callable
-from datetime import datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
-from nbgrader import api
 from nbgrader.plugins import LateSubmissionPlugin
 from nbgrader.preprocessors import AssignLatePenalties
 from traitlets import Float
 
 from autograder.course.directory import Course
-from rlutils.errors import CourseError
+from autograder.term.counting import Decision
 
-DAY = 24 * 3600
+MINUTE, HOUR, DAY = 60, 3600, 24 * 3600
 
 
 class LatePenalty(LateSubmissionPlugin):
@@ -26,35 +26,83 @@ class LatePenalty(LateSubmissionPlugin):
         return score * self.percent_per_day / 100 * math.ceil(total_seconds_late / DAY)
 
 
-def penalty_rule(course: Course) -> Callable[[str, float, float], float]:
-    """The configured plugin, as a function of student, score and seconds late."""
-    plugin = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
+@dataclass(frozen=True)
+class Lateness:
+    seconds: float = 0.0
+    penalty: float = 0.0
+    explanation: str = ""
+    """For the student. Empty unless the work is late."""
+    note: str = ""
+    doubt: str = ""
 
-    def penalty(student: str, score: float, seconds_late: float) -> float:
-        amount = plugin.late_submission_penalty(student, score, seconds_late) if seconds_late else 0
-        return min(max(round(amount or 0.0, 2), 0.0), score)
 
-    return penalty
+class LateRule:
+    """The plug-in that the course has configured."""
+
+    def __init__(self, course: Course, timezone: str) -> None:
+        self._plugin = AssignLatePenalties(config=course.config).plugin_class(config=course.config)
+        self._zone = ZoneInfo(timezone)
+
+    def judge(
+        self,
+        student: str,
+        score: float,
+        decision: Decision,
+        due: datetime | None,
+        is_extended: bool,
+    ) -> Lateness:
+        if due is None:
+            is_flagged = decision.counts and decision.counts.version.is_flagged_late
+            return Lateness(
+                note="The LMS marks it as late; no due date is set." if is_flagged else ""
+            )
+        if decision.time and decision.time > due:
+            return self._late(student, score, decision, due, is_extended)
+        if decision.time and not decision.time_is_a_bound:
+            return Lateness()
+        is_settled = is_extended or decision.is_chosen or not self._penalty(student, 100, DAY)
+        if decision.why_maybe_late and not is_settled:
+            return Lateness(doubt=f"{decision.why_maybe_late}, but its time is unknown.")
+        why = f"{decision.why_maybe_late}. " if decision.why_maybe_late else ""
+        return Lateness(note=f"{why}Its time of submission is unknown, so it counts as on time.")
+
+    def show(self, time: datetime) -> str:
+        return f"{time.replace(tzinfo=UTC).astimezone(self._zone):%Y-%m-%d %H:%M %Z}"
+
+    def _late(
+        self, student: str, score: float, decision: Decision, due: datetime, is_extended: bool
+    ) -> Lateness:
+        assert decision.time
+        seconds = (decision.time - due).total_seconds()
+        penalty = self._penalty(student, score, seconds)
+        bound = "at or after " * decision.time_is_a_bound
+        text = f"Due {self.show(due)}{', with the extension' * is_extended}. "
+        text += f"Handed in {bound}{self.show(decision.time)}: "
+        taken = f"{penalty:g} of its {round(score, 2):g} marks are taken off."
+        if rate := self._percent_per_day():
+            days = math.ceil(seconds / DAY)
+            text += f"{_count(days, 'day')} late, counting each day begun ({_length(seconds)}). "
+            text += f"At {rate:g}% a day that is {min(100, rate * days):g}%, so {taken}"
+        else:
+            text += f"{_length(seconds)} late. {taken if penalty else 'Nothing is taken off.'}"
+        note = "Its own time is unknown, so it has that of the version that it replaced."
+        return Lateness(seconds, penalty, text, note * decision.time_is_a_bound)
+
+    def _penalty(self, student: str, score: float, seconds: float) -> float:
+        amount = self._plugin.late_submission_penalty(student, score, seconds)
+        return min(max(round(amount or 0.0, 2), 0.0), max(score, 0.0))
+
+    def _percent_per_day(self) -> float:
+        is_ours = type(self._plugin) is LatePenalty and self._plugin.penalty_method != "zero"
+        return self._plugin.percent_per_day if is_ours else 0.0
 
 
-def set_due_date(
-    gradebook: api.Gradebook, notebook: str, due: datetime, student: str | None
-) -> None:
-    """Set the date, in UTC, for the class, or as an extension for one student."""
-    assignment = gradebook.find_assignment(notebook)
-    if student is None:
-        # nbgrader stores an extension as a length, but it was granted as a date.
-        extended = api.SubmittedAssignment.extension.is_not(None)
-        for submission in gradebook.db.query(api.SubmittedAssignment).filter(extended):
-            if submission.assignment is assignment and assignment.duedate:
-                submission.extension = max(submission.duedate, due) - due
-        assignment.duedate = due
-    elif assignment.duedate is None:
-        raise CourseError(f"{notebook} has no due date to extend. Set it first, without --student.")
-    else:
-        try:
-            gradebook.find_submission(notebook, student).extension = due - assignment.duedate
-        except api.MissingEntry:
-            problem = f"No student with the id {student!r} has handed in {notebook}"
-            raise CourseError(f"{problem}. Grade first; scores.csv lists the ids.") from None
-    gradebook.db.commit()
+def _length(seconds: float) -> str:
+    if seconds < HOUR:
+        return _count(math.ceil(seconds / MINUTE), "minute")
+    hours, minutes = divmod(math.ceil(seconds / MINUTE), 60)
+    return _count(hours, "hour") + f" {_count(minutes, 'minute')}" * bool(minutes)
+
+
+def _count(number: int, unit: str) -> str:
+    return f"{number} {unit}{'s' * (number != 1)}"

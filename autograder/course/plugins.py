@@ -1,26 +1,26 @@
 """What `nbgrader_config.py` plugs into nbgrader, so that its commands use the course's engine."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbconvert.exporters import NotebookExporter
+from nbconvert.exporters import Exporter, NotebookExporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
 from nbgrader.plugins import ExportPlugin
 from traitlets import Bool
 
-from autograder.course.autograded import autograded_notebook
-from autograder.course.database import open_gradebook, register_assignments
-from autograder.course.directory import Course
-from autograder.course.grading_run import job_for, require_current, save
+from autograder.course import grading_run
+from autograder.course.books import Books, open_books
 from autograder.course.standings import Standings
-from autograder.course.writer import Writer
-from autograder.grading.engine import grade
+from autograder.course.submitted import EXCHANGE_SECRET
 from autograder.intake.layouts import TIMESTAMP
+from autograder.reports.feedback import feedback_page, give_exchange_its_files
 from autograder.sheets import write_csv
+from autograder.term.term import Member
 from rlutils.errors import CourseError
 
 _EXPORT_COLUMNS = """
@@ -49,44 +49,71 @@ class GradeAnswers(Preprocessor):
     def preprocess(self, nb: NotebookNode, resources: Any) -> tuple[NotebookNode, Any]:
         student, notebook = (resources["nbgrader"][key] for key in ("student", "assignment"))
         # nbgrader has changed into the course's root.
-        with Course(Path.cwd()).opened() as course, open_gradebook(course) as gradebook:
-            _remove_copied_files(course.autograded(student, notebook).parent)
-            folder = course.submitted / student / notebook
-            result = grade(job_for(course, folder), self.trusted, (course.root,))
-            register_assignments(course, gradebook)
-            save(course, Writer(gradebook), [(folder, result)])
-            Standings(course, gradebook).update_penalties(student)
-        return nbformat.from_dict(autograded_notebook(result)), resources
+        with open_books(Path.cwd()) as books:
+            path, member = books.course.autograded(student, notebook), _member(books, student)
+            _remove_copied_files(path.parent)
+            theirs = [
+                each
+                for each in grading_run.align(books)
+                if each.member is member and each.hand_in.version.notebook == notebook
+            ]
+            if not theirs:
+                raise CourseError(f"No version of {notebook} counts for {student}.")
+            options = grading_run.Options(self.trusted, workers=1, private=(books.course.root,))
+            grading_run.grade(books, theirs, options)
+            Standings(books).of([member], notebook)
+            return nbformat.read(path, as_version=4), resources
+
+
+class FeedbackExporter(Exporter):
+    """`nbgrader generate_feedback` writes the course's own page, for the one notebook."""
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
+        student, notebook = (resources["nbgrader"][key] for key in ("student", "assignment"))
+        with open_books(Path.cwd()) as books:
+            grading_run.require_current(books)
+            (standing,) = Standings(books).of([_member(books, student)], notebook)
+            give_exchange_its_files(books.course, student, notebook)
+        page = feedback_page(standing.student, standing.works)
+        return page.decode(), resources | {"output_extension": ".html"}
 
 
 class SafeCsvExport(ExportPlugin):
     """nbgrader's columns and a status, quoted properly, with late penalties up to date."""
 
     def export(self, gradebook: Gradebook) -> None:
-        due = {assignment.name: assignment.duedate for assignment in gradebook.assignments}
-        rows = []
-        with Course(Path(self.parent.coursedir.root)).opened() as course:
-            try:
-                require_current(course, gradebook)
-            except CourseError as error:
-                self.parent.fail(str(error))
-            for standing in Standings(course, gradebook):
-                student = standing.student
-                first, last = student.first_and_last_name
-                for work in standing.works:
-                    name = work.assignment.name
-                    raw = None if work.score is None else work.raw_score
-                    who = [name, due[name], work.timestamp, student.id, last, first, student.email]
-                    marks = [raw, work.penalty, work.score, work.assignment.points, work.status]
-                    if _chosen(name, self.assignment) and _chosen(student.id, self.student):
-                        rows.append(who + marks)
+        try:
+            with open_books(Path(self.parent.coursedir.root)) as books:
+                grading_run.require_current(books)
+                rows = list(self._rows(Standings(books)))
+        except CourseError as error:
+            self.parent.fail(str(error))
         write_csv(Path(self.to or "grades.csv"), _EXPORT_COLUMNS.split(), rows, bom=False)
+
+    def _rows(self, standings: Standings) -> Iterator[list[object]]:
+        for standing in standings:
+            student = standing.student
+            first, last = student.first_and_last_name
+            for work in standing.works:
+                name, points = work.assignment.name, work.assignment.points
+                raw = None if work.score is None else work.raw_score
+                when = [standings.due_dates[name], work.timestamp]
+                marks = [raw, work.lateness.penalty, work.score, points, work.status]
+                if _chosen(name, self.assignment) and _chosen(student.id, self.student):
+                    yield [name, *when, student.id, last, first, student.email, *marks]
+
+
+def _member(books: Books, student: str) -> Member:
+    member = books.term.find(student)
+    if member.student.id != student:
+        raise CourseError(f"{student} is the same person as {member.student.id}. Use that id.")
+    return member
 
 
 def _remove_copied_files(autograded: Path) -> None:
     """nbgrader copies all of a student's files here, and Formgrader would serve their web pages."""
     for path in autograded.glob("*"):
-        if path.name != TIMESTAMP:
+        if path.name not in (TIMESTAMP, EXCHANGE_SECRET):
             shutil.rmtree(path) if path.is_dir() else path.unlink()
 
 

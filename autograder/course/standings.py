@@ -1,205 +1,168 @@
-"""Where each student stands: the engine's findings joined with all that the instructor entered."""
+"""Where each person stands: the engine's findings joined with all that the instructor decided."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
 
-from autograder.assignments import Assignment, Task, load_assignment
-from autograder.course.class_list import ClassList
-from autograder.course.database import RESULTS
-from autograder.course.directory import Course
-from autograder.course.intake_log import IntakeLog
-from autograder.course.lateness import penalty_rule
+from autograder.assignments import Assignment
+from autograder.course import database
+from autograder.course.books import Books
+from autograder.course.database import NOTEBOOKS, RESULTS, SHOWN, SUBMISSIONS
+from autograder.course.items import Item, settle
+from autograder.course.lateness import Lateness, LateRule
+from autograder.course.markings import Shown
+from autograder.course.mirror import Mirror
+from autograder.course.storage import decode
+from autograder.course.work import Work
 from autograder.grading.results import Mark, Result
-from autograder.paths import notebook_names
 from autograder.records import Student, Total
+from autograder.term.absence import Absences
+from autograder.term.term import Member
 
 _STUDENTS_AT_A_TIME = 100
-_SUBMISSIONS, _NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
-
-
-@dataclass(frozen=True)
-class Item:
-    """One task's mark as it finally stands."""
-
-    task: Task
-    mark: Mark
-    comment: str = ""
-
-
-@dataclass(frozen=True)
-class Work:
-    """One student's standing in one notebook."""
-
-    assignment: Assignment
-    items: list[Item]
-    timestamp: datetime | None = None
-    seconds_late: float = 0.0
-    penalty: float = 0.0
-    notes: tuple[str, ...] = ()
-    handed_in: bool = True
-
-    @property
-    def raw_score(self) -> float:
-        return round(sum(item.mark.score or 0.0 for item in self.items), 6)
-
-    @property
-    def status(self) -> str:
-        statuses = {item.mark.status for item in self.items}
-        undecided = any(item.mark.score is None for item in self.items) or "recheck" in statuses
-        fallback = "pending" if undecided else "graded"
-        return next(
-            (status for status in ("missing", "unreadable") if status in statuses), fallback
-        )
-
-    @property
-    def score(self) -> float | None:
-        nothing = self.status in ("missing", "unreadable")
-        return None if nothing else round(self.raw_score - self.penalty, 6)
 
 
 @dataclass(frozen=True)
 class Standing:
-    student: Student
-    works: list[Work]
+    member: Member
+    works: list[Work] = field(default_factory=list)
+
+    @property
+    def student(self) -> Student:
+        return self.member.student
 
     @property
     def totals(self) -> list[Total]:
         return [
             Total(
-                self.student, w.assignment.name, w.status, w.score, w.assignment.points, w.penalty
+                self.student,
+                work.assignment.name,
+                work.status,
+                work.score,
+                work.assignment.points,
+                work.lateness.penalty,
+                work.hand_in.account if work.hand_in and not work.hand_in.is_partners else None,
             )
-            for w in self.works
+            for work in self.works
         ]
 
 
 class Standings:
-    """Iterating reads a few students at a time, and brings their late penalties up to date."""
+    """Reading a person's standing also brings nbgrader's rows for them into line with it."""
 
-    def __init__(self, course: Course, gradebook: api.Gradebook) -> None:
-        self._log = IntakeLog(course)
-        self._db = gradebook.db
-        self._penalty = penalty_rule(course)
-        self.class_list = ClassList(self._log, self._enrolled(), self._graded())
-        names = [name for name in notebook_names() if name in self.class_list.notebooks]
-        self.assignments = [load_assignment(name) for name in names]
+    def __init__(self, books: Books) -> None:
+        self._books, self._db, self.term = books, books.gradebook.db, books.term
+        self.late_rule = LateRule(books.course, books.ledger.decisions.timezone)
+        self.absences = Absences(self.term)
+        self._assignment, self._rubric = cache(books.assignment), cache(books.rubric)
+        members = self.term.members.values()
+        handed_in = {
+            name for member in members for name in member.decisions if member.counting(name)
+        }
+        self.assignments = [self._assignment(name) for name in sorted({*handed_in, *self.term.due})]
+        dates = self._db.execute(sql.select(api.Assignment.name, api.Assignment.duedate))
+        self.due_dates: dict[str, datetime | None] = dict(dates.all())
 
     def __len__(self) -> int:
-        return len(self.class_list.students)
+        return len(self.term.members)
 
     def __iter__(self) -> Iterator[Standing]:
-        for start in range(0, len(self), _STUDENTS_AT_A_TIME):
-            students = self.class_list.students[start : start + _STUDENTS_AT_A_TIME]
-            works = self._works([student.id for student in students])
-            for student in students:
-                expected = self.class_list.expected_from(student)
-                asked = [each for each in self.assignments if each.name in expected]
-                own = [works.get((student.id, a.name)) or self._absent(student, a) for a in asked]
-                yield Standing(student, own)
+        members = list(self.term.members.values())
+        for start in range(0, len(members), _STUDENTS_AT_A_TIME):
+            yield from self.of(members[start : start + _STUDENTS_AT_A_TIME])
 
-    def update_penalties(self, student: str) -> None:
-        self._works([student])
+    def of(self, members: Sequence[Member], only: str | None = None) -> list[Standing]:
+        """For all notebooks, or `only` one."""
+        columns = RESULTS.c.result, SHOWN.c.body, NOTEBOOKS.c.late_submission_penalty
+        submission = SUBMISSIONS.c.id.label("submission"), SUBMISSIONS.c.timestamp
+        query = database.graded_notebooks(*columns, *submission)
+        query = query.where(SUBMISSIONS.c.student_id.in_([each.student.id for each in members]))
+        query = query.where(api.Assignment.name == only) if only else query
+        rows = {(row.student, row.notebook): row for row in self._db.execute(query).all()}
+        mirror = Mirror(self._books, [row.id for row in rows.values()])
+        standings = [Standing(member) for member in members]
+        for standing in standings:
+            for assignment in (each for each in self.assignments if only in (None, each.name)):
+                row = rows.get((standing.student.id, assignment.name))
+                if work := self._work(standing.member, assignment, row, mirror):
+                    standing.works.append(work)
+        mirror.commit()
+        return standings
 
-    def _enrolled(self) -> Iterator[Student]:
-        for row in self._db.execute(api.Student.__table__.select()):
-            name = f"{row.first_name or ''} {row.last_name or ''}".strip()
-            yield Student(row.id, name, row.lms_user_id or "", row.email or "")
-
-    def _graded(self) -> Iterable[tuple[str, str, bool]]:
-        grades = api.Grade.__table__
-        earned = sql.exists().where(
-            grades.c.notebook_id == _NOTEBOOKS.c.id, grades.c.auto_score > 0
-        )
-        columns = _SUBMISSIONS.c.student_id, api.Assignment.name, earned
-        return self._db.execute(self._submissions().with_only_columns(*columns)).all()
-
-    def _submissions(self) -> sql.Select[Any]:
-        return (
-            sql.select(
-                _SUBMISSIONS.c.student_id, _SUBMISSIONS.c.timestamp, _SUBMISSIONS.c.extension
+    def _work(
+        self, member: Member, assignment: Assignment, row: Any, mirror: Mirror
+    ) -> Work | None:
+        name = assignment.name
+        if not (hand_in := member.counting(name)):
+            return self._absent(member, assignment) if name in self.term.due else None
+        shown = decode(row.body, Shown) if row and row.body else None
+        if not (shown and shown.work == hand_in.work):
+            items = _all(assignment, "pending", "Not graded yet.")
+            return Work(assignment, items, hand_in, is_graded=False)
+        decision, result = member.decisions[name], Result.loads(row.result)
+        marks, markings = {m.task: m for m in result.marks}, self._books.markings.on(member, name)
+        rulings = self._books.ledger.decisions.rulings.get(name, {})
+        items = [
+            settle(
+                task,
+                marks[task.name],
+                markings.get(task.name, ()),
+                rulings.get(task.name),
+                self._rubric(name, task),
             )
-            .add_columns(
-                api.Assignment.name, api.Assignment.duedate, RESULTS.c.id, RESULTS.c.result
-            )
-            .add_columns(_NOTEBOOKS.c.late_submission_penalty)
-            .join_from(_SUBMISSIONS, _NOTEBOOKS, _NOTEBOOKS.c.assignment_id == _SUBMISSIONS.c.id)
-            .join(RESULTS, RESULTS.c.id == _NOTEBOOKS.c.id)
-            .join(api.Assignment, api.Assignment.id == _SUBMISSIONS.c.assignment_id)
-            .where(api.Assignment.name.in_(notebook_names()))
+            if task.name in marks
+            else Item(task, Mark(task.name, "pending", None, "Not graded yet."))
+            for task in assignment.tasks
+        ]
+        work = Work(assignment, items, hand_in, decision.time)
+        class_due, extension = self.due_dates[name], member.extensions.get(name)
+        due = max(filter(None, (class_due, extension)), default=None)
+        student = member.student.id
+        lateness = self.late_rule.judge(student, work.raw_score, decision, due, due != class_due)
+        work = replace(
+            work,
+            due=due,
+            lateness=lateness if work.score is not None else Lateness(),
+            doubts=(
+                *decision.doubts,
+                *_failed_uploads(member, name),
+                *filter(None, [lateness.doubt]),
+            ),
+            offers=(*decision.offers, *_homeless_marks(markings, marks)),
+            notes=(*decision.notes, *filter(None, [lateness.note])),
         )
+        mirror.show(row, shown, work, result, due - class_due if due and class_due else None)
+        return work
 
-    def _works(self, students: list[str]) -> dict[tuple[str, str], Work]:
-        rows = self._db.execute(
-            self._submissions().where(_SUBMISSIONS.c.student_id.in_(students))
-        ).all()
-        grades, comments = (self._by_cell(m.__table__, rows) for m in (api.Grade, api.Comment))
-        works = {}
-        for row in rows:
-            assignment = load_assignment(row.name)
-            marks = {mark.task: mark for mark in Result.loads(row.result).marks}
-            items = [
-                _item(
-                    task,
-                    marks.get(task.name),
-                    grades[row.id].get(task.grade_id),
-                    comments[row.id].get(task.name),
-                )
-                for task in assignment.tasks
-            ]
-            notes = tuple(self._log.notes.get(f"{row.student_id}/{row.name}", ()))
-            if row.duedate and not row.timestamp:
-                notes += ("Its time of submission is unknown, so it counts as on time.",)
-            work = Work(assignment, items, row.timestamp, _seconds_late(row), notes=notes)
-            penalty = self._penalty(row.student_id, work.raw_score, work.seconds_late)
-            if penalty != (row.late_submission_penalty or 0.0):
-                this_one = _NOTEBOOKS.update().where(_NOTEBOOKS.c.id == row.id)
-                self._db.execute(this_one, {"late_submission_penalty": penalty})
-            works[row.student_id, row.name] = replace(work, penalty=penalty)
-        self._db.commit()
-        return works
-
-    def _by_cell(self, table: sql.Table, notebooks: list[Any]) -> dict[str, dict[str, Any]]:
-        cells = api.BaseCell.__table__
-        query = sql.select(table, cells.c.name).join(cells, cells.c.id == table.c.cell_id)
-        found: dict[str, dict[str, Any]] = defaultdict(dict)
-        for row in self._db.execute(query.where(table.c.notebook_id.in_(n.id for n in notebooks))):
-            found[row.notebook_id][row.name] = row
-        return found
-
-    def _absent(self, student: Student, assignment: Assignment) -> Work:
-        cause = self.class_list.causes.get((student.id, assignment.name))
-        status = "unreadable" if cause else "missing"
-        message = f"No notebook could be graded. {cause}" if cause else "Nothing was handed in."
-        items = [Item(task, Mark(task.name, status, None, message)) for task in assignment.tasks]
-        return Work(assignment, items, handed_in=False)
+    def _absent(self, member: Member, assignment: Assignment) -> Work:
+        failures = [each for each in member.failures if assignment.name in each.lacking]
+        if failures:
+            problem = failures[-1].problems[-1]
+            message = f"No notebook could be graded. {problem.origin}: {problem.cause}."
+            return Work(assignment, _all(assignment, "unreadable", message))
+        if self.absences.may_have_handed_in(member, assignment.name):
+            message = "No work has been matched to this record yet."
+            return Work(assignment, _all(assignment, "pending", message), is_unmatched=True)
+        return Work(assignment, _all(assignment, "missing", "Nothing was handed in."))
 
 
-def _seconds_late(row: Any) -> float:
-    if not (row.timestamp and row.duedate):
-        return 0.0
-    return max(0.0, (row.timestamp - row.duedate - (row.extension or timedelta())).total_seconds())
+def _all(assignment: Assignment, status: str, message: str) -> list[Item]:
+    return [Item(task, Mark(task.name, status, None, message)) for task in assignment.tasks]
 
 
-def _item(task: Task, mark: Mark | None, grade: Any, comment: Any) -> Item:
-    if mark is None or grade is None:
-        return Item(task, Mark(task.name, "pending", None, "Not graded yet."))
-    score, status, message = grade.auto_score, mark.status, mark.message
-    if grade.manual_score is not None:
-        score, status = grade.manual_score, "recheck" if grade.needs_manual_grade else "marked"
-        message = "Marked by your instructor." + (
-            "" if task.written else f" The check said: {message}"
-        )
-        if grade.needs_manual_grade:
-            message = "Something has changed since this was marked; it awaits a second look."
-    elif score is None and not grade.needs_manual_grade:
-        # Formgrader's Resolve button, pressed without a mark.
-        score, status, message = 0.0, "marked", "Marked by your instructor."
-    if score is not None:
-        score += grade.extra_credit or 0.0
-    final = replace(mark, score=score, status=status, message=message)
-    return Item(task, final, (comment and comment.manual_comment) or "")
+def _failed_uploads(member: Member, notebook: str) -> Iterator[str]:
+    for failure in member.failures:
+        if notebook in failure.lacking:
+            origin, counts = failure.problems[0].origin, member.counting(notebook)
+            yield f"{origin} is of no use, and may be a later version. For now {counts} counts."
+
+
+def _homeless_marks(markings: dict[str, list[Any]], marks: dict[str, Mark]) -> Iterator[str]:
+    for task in markings.keys() - marks.keys():
+        if any(marking.gives_marks for marking in markings[task]):
+            yield f"Your mark for `{task}` is kept, but the notebook has no such task now."

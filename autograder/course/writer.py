@@ -1,120 +1,135 @@
-"""The one writer of marks. It never touches a manual mark or comment."""
+"""Store the engine's results in the gradebook, and remove those that no longer count."""
 
-from collections.abc import Iterable
-from datetime import datetime
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
 
-from autograder.assignments import load_assignment
-from autograder.course.database import RESULTS, cell_ids, insert
+from autograder.course import database
+from autograder.course.autograded import autograded_notebook
+from autograder.course.books import Books
+from autograder.course.database import COMMENTS, GRADES, NOTEBOOKS, RESULTS, SHOWN, SUBMISSIONS
+from autograder.course.markings import Shown, save_shown
+from autograder.course.storage import decode
 from autograder.grading.results import Result
-from autograder.records import Student
-
-_STUDENTS, _GRADES, _COMMENTS = (m.__table__ for m in (api.Student, api.Grade, api.Comment))
-_ASSIGNMENTS, _NOTEBOOKS = api.SubmittedAssignment.__table__, api.SubmittedNotebook.__table__
-# Formgrader puts names into its pages as they are.
-_HARMLESS = str.maketrans("<>", "‹›")
+from autograder.term.counting import HandIn
+from autograder.term.term import Member
+from rlutils.files import write_atomically
 
 _FIND = (
-    sql.select(_ASSIGNMENTS.c.id, _NOTEBOOKS.c.id, RESULTS.c.result)
-    .select_from(_ASSIGNMENTS)
-    .outerjoin(_NOTEBOOKS, _NOTEBOOKS.c.assignment_id == _ASSIGNMENTS.c.id)
-    .outerjoin(RESULTS, RESULTS.c.id == _NOTEBOOKS.c.id)
-    .where(_ASSIGNMENTS.c.assignment_id == sql.bindparam("assignment"))
-    .where(_ASSIGNMENTS.c.student_id == sql.bindparam("student"))
+    sql.select(SUBMISSIONS.c.id, NOTEBOOKS.c.id, RESULTS.c.result, SHOWN.c.body)
+    .select_from(SUBMISSIONS)
+    .outerjoin(NOTEBOOKS, NOTEBOOKS.c.assignment_id == SUBMISSIONS.c.id)
+    .outerjoin(RESULTS, RESULTS.c.id == NOTEBOOKS.c.id)
+    .outerjoin(SHOWN, SHOWN.c.id == NOTEBOOKS.c.id)
+    .where(SUBMISSIONS.c.assignment_id == sql.bindparam("assignment"))
+    .where(SUBMISSIONS.c.student_id == sql.bindparam("student"))
 )
-# Decided in the database, so that a mark entered in Formgrader at this moment is respected.
-_REGRADE = (
-    _GRADES.update()
-    .where(
-        _GRADES.c.notebook_id == sql.bindparam("notebook"),
-        _GRADES.c.cell_id == sql.bindparam("cell"),
-    )
-    .values(
-        auto_score=sql.bindparam("score"),
-        needs_manual_grade=sql.case(
-            (sql.bindparam("same", type_=sql.Boolean), _GRADES.c.needs_manual_grade),
-            (_GRADES.c.manual_score.is_not(None), True),
-            else_=sql.bindparam("undecided", type_=sql.Boolean),
-        ),
-    )
+_SCORE = (
+    GRADES.update()
+    .where(GRADES.c.notebook_id == sql.bindparam("notebook"))
+    .where(GRADES.c.cell_id == sql.bindparam("cell"))
+    .values(auto_score=sql.bindparam("score"), needs_manual_grade=sql.bindparam("is_open"))
 )
+
+
+@dataclass(frozen=True)
+class Graded:
+    member: Member
+    hand_in: HandIn
+    fingerprint: str
+    result: Result
 
 
 class Writer:
-    """Nothing is saved until `commit`, so an interruption leaves whole submissions or none."""
-
-    def __init__(self, gradebook: api.Gradebook) -> None:
-        self._gradebook, self._db = gradebook, gradebook.db
+    def __init__(self, books: Books) -> None:
+        self._books, self._db = books, books.gradebook.db
         self._layout = cache(self._read_layout)
 
-    def commit(self) -> None:
+    def save(self, batch: Sequence[Graded]) -> None:
+        """Write Formgrader's notebooks, then the marks: work is graded once both are there."""
+        found = [self._find(each) for each in batch]
+        # What a marker has entered up to this moment is about the answers that are being replaced.
+        if replaced := [row[1] for row in found if row[3]]:
+            self._books.markings.gather(replaced)
+            found = [self._find(each) for each in batch]
+        for each in batch:
+            notebook = each.result.notebook
+            content = json.dumps(autograded_notebook(self._books.assignment(notebook), each.result))
+            path = self._books.course.autograded(each.member.student.id, notebook)
+            write_atomically(path, content.encode())
+        for each, row in zip(batch, found, strict=True):
+            self._record(each, *row)
         self._db.commit()
 
-    def recorded(self) -> dict[tuple[str, str], tuple[str, datetime | None]]:
-        """The fingerprint and the time of each graded submission, by student and notebook."""
-        query = (
-            sql.select(_ASSIGNMENTS.c.student_id, api.Notebook.name)
-            .add_columns(RESULTS.c.fingerprint, _ASSIGNMENTS.c.timestamp)
-            .join_from(RESULTS, _NOTEBOOKS, RESULTS.c.id == _NOTEBOOKS.c.id)
-            .join(_ASSIGNMENTS, _NOTEBOOKS.c.assignment_id == _ASSIGNMENTS.c.id)
-            .join(api.Notebook, api.Notebook.id == _NOTEBOOKS.c.notebook_id)
-        )
-        return {(row[0], row[1]): (row[2], row[3]) for row in self._db.execute(query)}
+    def remove(self, row: Any) -> None:
+        """Remove a row of `graded_notebooks`. Its manual marks stay with their answers."""
+        submission = self._db.scalar(sql.select(NOTEBOOKS.c.assignment_id).filter_by(id=row.id))
+        for table in (GRADES, COMMENTS):
+            self._db.execute(table.delete().filter_by(notebook_id=row.id))
+        for table in (RESULTS, SHOWN, NOTEBOOKS):
+            self._db.execute(table.delete().filter_by(id=row.id))
+        self._db.execute(SUBMISSIONS.delete().filter_by(id=submission))
+        course = self._books.course
+        for folder in (
+            course.autograded(row.student, row.notebook).parent,
+            course.feedback / row.student / row.notebook,
+        ):
+            shutil.rmtree(folder, ignore_errors=True)
 
-    def enrol(self, students: Iterable[Student]) -> None:
-        """Add students, and fill in details that the gradebook lacks."""
-        known = {row.id: row for row in self._db.execute(_STUDENTS.select())}
-        for student in students:
-            first, last = (name.translate(_HARMLESS) for name in student.first_and_last_name)
-            details = {"first_name": first, "last_name": last, "email": student.email}
-            details["lms_user_id"] = student.lms_user_id
-            row = known.get(student.id)
-            new = {
-                key: text for key, text in details.items() if text and not getattr(row, key, None)
-            }
-            if row is None:
-                self._db.execute(_STUDENTS.insert(), {"id": student.id, **new})
-            elif new:
-                self._db.execute(_STUDENTS.update().where(_STUDENTS.c.id == student.id), new)
+    def _find(self, graded: Graded) -> tuple[Any, ...]:
+        where = {
+            "assignment": self._layout(graded.result.notebook)[0],
+            "student": graded.member.student.id,
+        }
+        return tuple(self._db.execute(_FIND, where).first() or [None] * 4)
 
-    def record(self, student: str, timestamp: datetime | None, result: Result) -> None:
+    def _record(
+        self,
+        graded: Graded,
+        submission: str | None,
+        notebook: str | None,
+        earlier: str | None,
+        shown: str | None,
+    ) -> None:
+        result, hand_in, gradebook = graded.result, graded.hand_in, self._books.gradebook
         assignment_id, notebook_id, cells = self._layout(result.notebook)
-        found = self._db.execute(_FIND, {"assignment": assignment_id, "student": student}).first()
-        submission, notebook, earlier = found or (None, None, None)
-        if submission:
-            this_one = _ASSIGNMENTS.update().where(_ASSIGNMENTS.c.id == submission)
-            self._db.execute(this_one, {"timestamp": timestamp})
-        else:
-            details = {
-                "assignment_id": assignment_id,
-                "student_id": student,
-                "timestamp": timestamp,
-            }
-            submission = insert(self._gradebook, api.SubmittedAssignment, **details)
-        if notebook:
-            self._db.execute(RESULTS.delete().where(RESULTS.c.id == notebook))
-        else:
-            details = {"assignment_id": submission, "notebook_id": notebook_id}
-            notebook = insert(self._gradebook, api.SubmittedNotebook, **details)
-        self._add_missing_rows(notebook, cells, is_new=not found)
-        before = {mark.task: mark for mark in Result.loads(earlier).marks} if earlier else {}
-        grades = []
-        for task, mark in zip(load_assignment(result.notebook).tasks, result.marks, strict=True):
-            old = before.get(mark.task)
-            same = old is not None and (old.answer, old.score) == (mark.answer, mark.score)
-            grade = {"notebook": notebook, "cell": cells["GradeCell", task.grade_id], "same": same}
-            grades.append(grade | {"score": mark.score, "undecided": mark.score is None})
-        self._db.execute(_REGRADE, grades)
-        saved = {"id": notebook, "fingerprint": result.fingerprint, "result": result.dumps()}
+        is_new = notebook is None
+        owner = {"assignment_id": assignment_id, "student_id": graded.member.student.id}
+        submission = submission or database.insert(gradebook, api.SubmittedAssignment, **owner)
+        place = {"assignment_id": submission, "notebook_id": notebook_id}
+        notebook = notebook or database.insert(gradebook, api.SubmittedNotebook, **place)
+        self._add_missing_rows(notebook, cells, is_new)
+
+        before = decode(shown, Shown) if shown else Shown("", "")
+        if earlier and before.work == hand_in.work:
+            copies = [
+                h.id for h in graded.member.hand_ins[result.notebook] if h.work == hand_in.work
+            ]
+            self._books.markings.carry_over(copies, Result.loads(earlier), result)
+        tasks = self._books.assignment(result.notebook).tasks
+        scores = [
+            {"notebook": notebook, "cell": cells["GradeCell", task.grade_id]}
+            | {"score": mark.score, "is_open": mark.score is None}
+            for task, mark in zip(tasks, result.marks, strict=True)
+        ]
+        self._db.execute(_SCORE, scores)
+        self._db.execute(RESULTS.delete().filter_by(id=notebook))
+        saved = {"id": notebook, "fingerprint": graded.fingerprint, "result": result.dumps()}
         self._db.execute(RESULTS.insert(), saved)
+        is_provisional = any(mark.provisional for mark in result.marks)
+        now = replace(before, hand_in=hand_in.id, work=hand_in.work, is_provisional=is_provisional)
+        save_shown(self._db, notebook, replace(now, remarks=""))
 
     def _add_missing_rows(
         self, notebook: str, cells: dict[tuple[str, str], str], is_new: bool
     ) -> None:
-        for table, kind in ((_GRADES, "GradeCell"), (_COMMENTS, "SolutionCell")):
+        for table, kind in ((GRADES, "GradeCell"), (COMMENTS, "SolutionCell")):
             missing = {cell for (its_kind, _), cell in cells.items() if its_kind == kind}
             if not is_new:
                 present = sql.select(table.c.cell_id).where(table.c.notebook_id == notebook)
@@ -127,4 +142,4 @@ class Writer:
         query = sql.select(api.Assignment.id, api.Notebook.id).join(api.Assignment.notebooks)
         query = query.where(api.Assignment.name == name, api.Notebook.name == name)
         assignment_id, notebook_id = self._db.execute(query).one()
-        return assignment_id, notebook_id, cell_ids(self._gradebook, notebook_id)
+        return assignment_id, notebook_id, database.cell_ids(self._books.gradebook, notebook_id)

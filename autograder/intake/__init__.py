@@ -1,5 +1,5 @@
-"""Turn whatever an instructor downloaded into one submission per student and notebook."""
+"""Turn whatever an instructor downloaded into each student's versions of the notebooks."""
 
-from autograder.intake.collection import choose, collect
+from autograder.intake.collection import collect, read_submitted
 
-__all__ = ["choose", "collect"]
+__all__ = ["collect", "read_submitted"]

@@ -1,13 +1,12 @@
 """Open what the instructor named, and go through it one student at a time."""
 
 import os
-import re
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import tzinfo
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from autograder.intake import limits
@@ -19,22 +18,24 @@ from autograder.intake.files import (
     list_folder,
     list_zip,
 )
-from autograder.intake.layouts import HandIn, Sorter, stamped
+from autograder.intake.layouts import Pile, Sorter, stamped
+from autograder.intake.lms import is_test_student
 from autograder.intake.names import stem
-from autograder.intake.search import search
+from autograder.intake.search import Keep, search
 from autograder.intake.versions import Exercises
-from autograder.records import Problem, Student, Submission
+from autograder.records import Student, System, Upload
 from rlutils.errors import CourseError
 
 
 def collect(
     path: Path,
     exercises: Exercises,
+    keep: Keep,
     *,
     skip: Collection[Path] = (),
     timezone: tzinfo | None = None,
-) -> Iterator[Submission | Problem]:
-    """Yield each student's submissions and problems, in order of student id.
+) -> Iterator[Upload]:
+    """Yield what each student handed in, in order of download and id.
 
     `exercises` maps each notebook to its functions. Folders in `skip` are never entered.
     `timezone` is that of LMS times which state none; by default, this machine's.
@@ -43,40 +44,57 @@ def collect(
         raise CourseError(f"{path} does not exist.")
     source = path.resolve()
     name = decode_name(os.fsencode(source.name))
-    zipped = source.is_file() and (source.suffix.lower() == ".zip" or zipfile.is_zipfile(source))
-    sorter = Sorter(exercises, timezone, zipped)
+    sorter = Sorter(exercises, timezone, is_zip(source))
     with ExitStack() as open_zips:
         try:
             if source.is_dir():
                 files = _list_class(source, {folder.resolve() for folder in skip})
-                hand_ins = sorter.sort(_open_downloads(files, sorter, open_zips), name)
-            elif zipped:
+                piles = sorter.sort(_open_downloads(files, sorter, open_zips), name)
+            elif sorter.zipped:
                 files = _list_download(disk_file(source, (name,), name), open_zips)
-                hand_ins = sorter.sort(files, stem(name))
+                piles = sorter.sort(files, stem(name))
             else:
-                folders = [decode_name(os.fsencode(folder.name)) for folder in source.parents]
-                hand_ins = [sorter.single(disk_file(source, (name,), name), folders)]
-                hand_ins[0].files += _imported_modules(source, hand_ins[0])
+                piles = [_lone_notebook(source, sorter, skip)]
         except Refused as error:
             raise CourseError(f"Cannot read {path}: {error}.") from None
-        found = False
-        for hand_in in hand_ins:
-            for result in search(hand_in, exercises):
-                found = True
-                yield result
-        if not found:
-            yield Problem(None, name, "it holds no submissions")
+        for pile in piles:
+            if not is_test_student(pile.student):
+                upload = search(pile, exercises, keep)
+                if upload.versions or upload.problems:
+                    yield upload
 
 
-def choose(
-    folder: Path, student: Student, notebook: str, exercises: Exercises
-) -> Submission | None:
-    """Return the version of `notebook` that counts in `submitted/<student>/<notebook>/`."""
+def is_zip(path: Path) -> bool:
+    return path.is_file() and (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path))
+
+
+def read_submitted(folder: Path, notebook: str, exercises: Exercises, keep: Keep) -> Upload:
+    """Read a folder such as the course's own `submitted/<student>/<notebook>/`."""
+    student, origin = Student(folder.parent.name, system=System.NBGRADER), folder.parent.name
     files = stamped(list(list_folder(folder, above=(notebook,))))
-    for result in search(HandIn(student, notebook, files), exercises):
-        if isinstance(result, Submission) and result.notebook == notebook:
-            return result
-    return None
+    files = [replace(file, origin=f"submitted/{origin}/{file.origin}") for file in files]
+    return search(Pile(student, f"{origin}/{notebook}", files), exercises, keep)
+
+
+def _lone_notebook(notebook: Path, sorter: Sorter, skip: Collection[Path]) -> Pile:
+    pile, named_by = sorter.single(notebook)
+    if not pile.files:
+        return pile
+    folder = notebook.parent
+    folders = [path for path in folder.iterdir() if path.is_dir() and not path.is_symlink()]
+    files = list(list_folder(folder, skip=set(folders)))
+    if named_by == notebook and pile.student.system is not System.NONE:
+        pile.neighbours = sorter.files_of(pile.student, files)
+        return pile
+    # It may lie in a home folder, where the folders that it names must not be crowded out.
+    content = pile.files[0].read(limits.FILE_BYTES)
+    folders.sort(key=lambda path: os.fsencode(path.name) not in content)
+    below = (list_folder(f, skip, (f.name,)) for f in folders if f not in skip and f.name[0] != ".")
+    files += islice(chain.from_iterable(below), limits.NEIGHBOURS)
+    above = pile.files[0].parts[:-1]
+    pile.neighbours = [replace(file, parts=above + file.parts) for file in files]
+    pile.is_among_others = pile.student.system is System.NONE
+    return pile
 
 
 def _list_class(folder: Path, skip: Collection[Path]) -> list[File]:
@@ -95,7 +113,7 @@ def _list_download(download: File, open_zips: ExitStack) -> list[File]:
         stream = open_zips.enter_context(download.opener())
     except OSError as error:
         raise Refused(error.strerror) from None
-    return list_zip(stream, limits.DOWNLOAD_FILES)
+    return list_zip(stream, limits.DOWNLOAD_FILES, download.saved)
 
 
 def _open_downloads(files: list[File], sorter: Sorter, open_zips: ExitStack) -> Iterator[File]:
@@ -117,13 +135,3 @@ def _open_downloads(files: list[File], sorter: Sorter, open_zips: ExitStack) -> 
             yield replace(member, parts=file.parts + member.parts, origin=origin)
         if not members:
             yield file
-
-
-def _imported_modules(notebook: Path, hand_in: HandIn) -> list[File]:
-    """A lone notebook may lie among anybody's scripts, so take only those that it imports."""
-    if not hand_in.files or hand_in.files[0].size > limits.FILE_BYTES:
-        return []
-    content = hand_in.files[0].read(limits.FILE_BYTES)
-    imported = set(re.findall(rb"\b(?:import|from) (\w{1,100})", content))
-    paths = [notebook.with_name(f"{module.decode()}.py") for module in sorted(imported)]
-    return [disk_file(path, (path.name,), path.name) for path in paths if path.is_file()]

@@ -6,10 +6,9 @@ import os
 import re
 import stat
 import tarfile
-import unicodedata
+import time
 import zipfile
 import zlib
-from calendar import timegm
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,6 +46,12 @@ class File:
     """When its attempt was handed in, in naive UTC."""
     upload: int = 0
     """The LMS's running number for uploads."""
+    is_late: bool = False
+    saved: float = 0
+    """When it, or the zip that it lies in, was written on this disk."""
+    is_zipped: bool = False
+    assignment: str = ""
+    """The assignment's folder that it lies in, in nbgrader's tree."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -70,7 +75,8 @@ def disk_file(path: Path, parts: tuple[str, ...], origin: str) -> File:
     status = path.lstat()
     if not stat.S_ISREG(status.st_mode):
         return File(parts, origin, refusal=_LINK)
-    return File(parts, origin, status.st_size, int(status.st_mtime), lambda: path.open("rb"))
+    size, saved = status.st_size, status.st_mtime
+    return File(parts, origin, size, int(saved), lambda: path.open("rb"), saved=saved)
 
 
 def list_folder(
@@ -98,7 +104,7 @@ def list_folder(
             yield from list_folder(path, skip, parts)
 
 
-def list_zip(stream: IO[bytes], most_files: int) -> list[File]:
+def list_zip(stream: IO[bytes], most_files: int, saved: float = 0) -> list[File]:
     """List a zip, whose members stay readable as long as `stream` is open."""
     try:
         archive = zipfile.ZipFile(stream)
@@ -113,16 +119,17 @@ def list_zip(stream: IO[bytes], most_files: int) -> list[File]:
         if not parts:
             continue
         refusal = _zip_refusal(member)
-        year, month, *rest = member.date_time
         files.append(
             File(
                 parts,
                 "/".join(parts),
                 member.file_size,
-                timegm((year, min(max(month, 1), 12), *rest)),
+                _date(member),
                 None if refusal else partial(archive.open, member),
                 refusal,
                 is_folder=name.endswith(("/", "\\")),
+                saved=saved,
+                is_zipped=True,
             )
         )
     return files
@@ -151,11 +158,6 @@ def decode_name(raw: bytes) -> str:
         return raw.decode("cp437")
 
 
-def composed(text: str) -> str:
-    """Undo macOS's habit of storing a letter and its accent apart."""
-    return unicodedata.normalize("NFC", text)
-
-
 def _list_tar(archive: tarfile.TarFile) -> Iterator[File]:
     for count, member in enumerate(archive, 1):
         _check_count(count, limits.STUDENT_FILES)
@@ -165,6 +167,11 @@ def _list_tar(archive: tarfile.TarFile) -> Iterator[File]:
             yield File(parts, "/".join(parts), member.size, member.mtime, opener)
         elif parts and not member.isdir():
             yield File(parts, "/".join(parts), refusal=_LINK)
+
+
+def _date(member: zipfile.ZipInfo) -> float:
+    """0 for the year in which zip's calendar begins, which tools write when they have no date."""
+    return time.mktime((*member.date_time, 0, 0, -1)) if member.date_time[0] > 1980 else 0
 
 
 def _zip_refusal(member: zipfile.ZipInfo) -> str:

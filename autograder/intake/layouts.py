@@ -1,10 +1,12 @@
 """Tell from the paths alone which files belong to which student."""
 
+import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
+from pathlib import Path
 
 from autograder.intake import lms
 from autograder.intake.files import (
@@ -14,14 +16,15 @@ from autograder.intake.files import (
     FOREIGN_ARCHIVES,
     File,
     Refused,
-    composed,
+    decode_name,
+    disk_file,
 )
 from autograder.intake.lms import Label, Level, is_folder
-from autograder.intake.names import fingerprinted, notebook_named, safe_id, stem
-from autograder.records import Student
+from autograder.intake.names import notebook_named, stem, title
+from autograder.names import composed, fingerprinted, safe_id
+from autograder.records import Student, System
 
 TIMESTAMP = "timestamp.txt"
-_LATE = "the LMS marks it as late, without a time, so no late penalty follows from that"
 _LMS_DEPTH = 4
 _TEAM = re.compile(r"(?i)(team|[eé]quipe|equipo|squadra)[ _]\d+")
 _CLASS_FOLDER = re.compile(r"(?i)(.*[\W_])?(submitted|submissions|abgaben|students|class)")
@@ -33,7 +36,7 @@ _WORK_FOLDER = re.compile(
 
 
 @dataclass
-class HandIn:
+class Pile:
     """Everything that one student handed in."""
 
     student: Student
@@ -41,7 +44,12 @@ class HandIn:
     files: list[File] = field(default_factory=list)
     is_stray: bool = False
     """A loose file such as a README, which stands for a student only if it proves to be work."""
-    keeps_id: bool = False
+    neighbours: list[File] = field(default_factory=list)
+    """What lies beside a lone notebook. None of it is graded."""
+    is_among_others: bool = False
+    """Whether those may be anybody's files."""
+    batch: str = ""
+    """The folder or zip that holds its download, among several."""
 
 
 @dataclass(frozen=True)
@@ -50,30 +58,40 @@ class Sorter:
     timezone: tzinfo | None
     zipped: bool
 
-    def sort(self, files: Iterable[File], folder: str) -> list[HandIn]:
-        """Return one hand-in per student, in order of id. `folder` names what holds `files`."""
-        merged: dict[str, HandIn] = {}
-        for hand_in in self._divide(_level(files), folder):
-            first = merged.setdefault(hand_in.student.id, hand_in)
-            if first is not hand_in:
-                first.files += hand_in.files
-                first.is_stray &= hand_in.is_stray
-        spellings = Counter(student_id.casefold() for student_id in merged)
-        for student_id, hand_in in merged.items():
+    def sort(self, files: Iterable[File], folder: str) -> list[Pile]:
+        """Return one pile per student, in order of id. `folder` names what holds `files`."""
+        merged: dict[tuple[str, str], Pile] = {}
+        for pile in self._divide(_level(files), folder):
+            first = merged.setdefault((pile.batch, pile.student.id), pile)
+            if first is not pile:
+                first.files += pile.files
+                first.is_stray &= pile.is_stray
+        spellings = Counter(student_id.casefold() for student_id in {key[1] for key in merged})
+        for (_, student_id), pile in merged.items():
             folded = student_id.casefold()
-            if spellings[folded] > 1 and student_id != folded and not hand_in.keeps_id:
-                hand_in.student = replace(hand_in.student, id=fingerprinted(student_id))
-        return sorted(merged.values(), key=lambda hand_in: hand_in.student.id)
+            if (
+                spellings[folded] > 1
+                and student_id != folded
+                and pile.student.system is not System.NBGRADER
+            ):
+                pile.student = replace(pile.student, id=fingerprinted(student_id))
+        return sorted(merged.values(), key=lambda pile: (pile.batch, pile.student.id))
 
     def is_download(self, files: Iterable[File]) -> bool:
         """Say whether a zip's files are an LMS download rather than one student's work."""
         return self._holds_lms(_level(files), "", alone=False)
 
+    def files_of(self, student: Student, files: Iterable[File]) -> list[File]:
+        """Those that an LMS gave this student's name, under their own names."""
+        level = _level(files)
+        piles = _labelled(level, self._labels(level, ""), is_team=False)
+        return [file for pile in piles if pile.student.id == student.id for file in pile.files]
+
     def is_labelled(self, file: File) -> bool:
         """Say whether an LMS gave the file a student's name."""
         return bool(self._labels(_level([file]), ""))
 
-    def _divide(self, level: Level, folder: str) -> Iterator[HandIn]:
+    def _divide(self, level: Level, folder: str) -> Iterator[Pile]:
         if "submitted" in level and {"nbgrader_config.py", "gradebook.db"} & level.keys():
             level, folder = _inside(level["submitted"]), "submitted"
         labels = self._labels(level, folder)
@@ -94,16 +112,20 @@ class Sorter:
             if self._holds_lms(inside, name, alone) or (
                 alone and not nbgrader and self._is_wrapper(inside, name, folder)
             ):
-                yield from self._divide(inside, name)
+                is_part = alone or _TEAM.fullmatch(composed(name))
+                for pile in self._divide(inside, name):
+                    yield (
+                        pile if is_part else replace(pile, batch=f"{name}/{pile.batch}".strip("/"))
+                    )
             elif nbgrader:
                 yield _nbgrader_student(name, rest[name])
             else:
                 yield _plain(name, _origin(rest[name][0]), _below(rest[name]))
         for file in loose:
-            hand_in = _plain(self._owner(file.name), file.origin, [file])
+            pile = _plain(self._owner(file.name), file.origin, [file])
             is_document = file.has_suffix(*DOCUMENTS) and not labels and not folders
-            hand_in.is_stray = not (_is_work(file) or is_document or file.refusal)
-            yield hand_in
+            pile.is_stray = not (_is_work(file) or is_document or file.refusal)
+            yield pile
 
     def _labels(self, level: Level, folder: str) -> dict[str, Label]:
         """Read the names as the LMS that explains most of them wrote them."""
@@ -164,17 +186,38 @@ class Sorter:
                 return whole if _WORK_FOLDER.fullmatch(rest) and not rest.isdigit() else rest
         return whole
 
-    def single(self, file: File, folders: Sequence[str]) -> HandIn:
-        """Return the hand-in that one notebook makes. `folders` lie above it, innermost first."""
+    def single(self, notebook: Path) -> tuple[Pile, Path]:
+        """Whose one notebook is, and the file or folder whose name says so."""
+        for path in (notebook, *notebook.parents[:_LMS_DEPTH]):
+            name = decode_name(os.fsencode(path.name))
+            parts = (name,) if path is notebook else (name, notebook.name)
+            level = _level([disk_file(notebook, parts, "/".join(parts))])
+            if name and (pile := next(_labelled(level, self._labels(level, ""), False), None)):
+                is_certain = path is notebook or pile.student.system is System.MOODLE
+                if is_certain or self._has_labelled_neighbour(path):
+                    return pile, path
+        name = decode_name(os.fsencode(notebook.name))
+        file = disk_file(notebook, (name,), name)
+        if notebook.with_name(TIMESTAMP).is_file() and notebook.parent.name in self.notebooks:
+            folder = notebook.parent
+            files = [
+                disk_file(path, (folder.parent.name, folder.name, path.name), path.name)
+                for path in (notebook, folder / TIMESTAMP)
+            ]
+            return _nbgrader_student(folder.parent.name, files), folder.parent
         # A file that kept the notebook's name says nothing about whose it is.
-        names = [stem(file.name), *filter(None, folders)]
-        titles = [re.sub(r"(?i)[ -]*(\(\d+\)|copy\d*)$", "", name) for name in names]
-        owner = next(
-            (n for n, t in zip(names, titles, strict=True) if t not in self.notebooks), names[0]
-        )
-        level = _level([file])
-        labelled = _labelled(level, self._labels(level, ""), is_team=False)
-        return next(labelled, _plain(owner, file.origin, [file]))
+        for path in (notebook, *notebook.parents):
+            owner = self._owner(name) if path is notebook else decode_name(os.fsencode(path.name))
+            if owner and title(f"{owner}.ipynb") not in self.notebooks:
+                return _plain(owner, name, [file]), path
+        return _plain(stem(name), name, [file]), notebook
+
+    def _has_labelled_neighbour(self, folder: Path) -> bool:
+        """One name that looks like ILIAS's may be anybody's folder."""
+        level = _level(File((path.name, ""), path.name) for path in folder.parent.iterdir())
+        above = composed(folder.parent.name)
+        is_expected = _TEAM.fullmatch(above) or _CLASS_FOLDER.fullmatch(above)
+        return len(lms.ilias(level, self.notebooks)) > (0 if is_expected else 1)
 
 
 def stamped(files: Sequence[File]) -> list[File]:
@@ -183,7 +226,7 @@ def stamped(files: Sequence[File]) -> list[File]:
     for assignment, stamp in stamps.items():
         stamps[assignment] = _read_stamp(stamp)
     return [
-        replace(file, submitted=stamp.submitted, notes=stamp.notes)
+        replace(file, submitted=stamp.submitted, notes=stamp.notes, assignment=file.parts[0])
         for file in files
         if (stamp := stamps.get(file.parts[0], file)) and file.parts[1:] != (TIMESTAMP,)
     ]
@@ -201,14 +244,14 @@ def _read_stamp(stamp: File) -> File:
     try:
         return replace(stamp, submitted=parse_timestamp(stamp.read(100)))
     except (Refused, ValueError, OverflowError):
-        return replace(stamp, notes=(f"{stamp.origin} holds no time, so no late penalty applies",))
+        return replace(stamp, notes=(f"{stamp.origin} holds no time.",))
 
 
-def _labelled(level: Level, labels: dict[str, Label], is_team: bool) -> Iterator[HandIn]:
+def _labelled(level: Level, labels: dict[str, Label], is_team: bool) -> Iterator[Pile]:
     files = {name: _relabel(level[name], label) for name, label in labels.items()}
     for name, label in labels.items():
         own = [file for member in files.values() for file in member] if is_team else files[name]
-        yield HandIn(label.student, _origin(level[name][0]), own)
+        yield Pile(label.student, _origin(level[name][0]), own)
 
 
 def _relabel(files: Sequence[File], label: Label) -> list[File]:
@@ -223,21 +266,21 @@ def _relabel(files: Sequence[File], label: Label) -> list[File]:
                 file,
                 parts=(*parts[:-1], late_name or parts[-1]),
                 submitted=label.submitted,
-                upload=label.upload or bool(late_name),
-                notes=(_LATE,) if label.late or late_name else (),
+                upload=label.upload or int(bool(late_name)),
+                is_late=bool(label.late or late_name),
             )
         )
     return relabelled
 
 
-def _plain(name: str, origin: str, files: list[File]) -> HandIn:
-    return HandIn(Student(safe_id(name), composed(name)), origin, files)
+def _plain(name: str, origin: str, files: list[File]) -> Pile:
+    return Pile(Student(safe_id(name), composed(name)), origin, files)
 
 
-def _nbgrader_student(name: str, files: Sequence[File]) -> HandIn:
+def _nbgrader_student(name: str, files: Sequence[File]) -> Pile:
     # The gradebook knows this id already. Only a drive letter could lead out of a folder.
-    student = Student(safe_id(name) if ":" in name else name)
-    return HandIn(student, _origin(files[0]), stamped(_below(files)), keeps_id=True)
+    student = Student(safe_id(name) if ":" in name else name, system=System.NBGRADER)
+    return Pile(student, _origin(files[0]), stamped(_below(files)))
 
 
 def _is_nbgrader(level: Level, folder: str) -> bool:

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
 from itertools import takewhile
 
-from autograder.intake.files import File, Refused, composed
-from autograder.intake.names import notebook_named, safe_id
-from autograder.records import Student, naive_utc
+from autograder.intake.files import File, Refused
+from autograder.intake.names import notebook_named
+from autograder.names import composed, safe_id, unless_anonymous
+from autograder.records import Student, System, naive_utc
 
 Level = Mapping[str, Sequence[File]]
 """The files in and below one folder, by the first part of their path."""
@@ -21,7 +22,8 @@ _CANVAS = re.compile(
     r"_(?:(?P<upload>[1-9]\d*)_(?P<file>.+)|(?P<page>text|link)\.html)"
 )
 _BLACKBOARD = re.compile(
-    r"(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
+    # The word before the time is `attempt`, in the language of the course.
+    r"(?P<owner>.+?_.+?)_[^\W\d_][^\d_]*_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)"
 )
 _RECEIPT = re.compile(r"[^:\n]*:\s*(?P<name>.*?)\s*\((?P<login>[^()\n]+)\)\s*$", re.MULTILINE)
 _ILIAS = re.compile(r"(?P<person>[^_]+_.+_.+)_(?P<user>[1-9]\d*)")
@@ -42,10 +44,16 @@ class Label:
 
 def moodle(level: Level) -> dict[str, Label]:
     """The id holds the participant number, the only thing that tells namesakes apart."""
-    labels = {}
-    for name, match in _matches(_MOODLE, level).items():
+    labels, matches = {}, _matches(_MOODLE, level)
+    ids = {(match["name"], match["number"]) for match in matches.values()}
+    # In blind marking everybody is "Participant", in whatever language.
+    is_blind = len(ids) > 2 and len({name for name, _ in ids}) == 1
+    for name, match in matches.items():
         student = Student(
-            safe_id(f"{match['name']}_{match['number']}"), match["name"], match["number"]
+            safe_id(f"{match['name']}_{match['number']}"),
+            "" if is_blind else unless_anonymous(match["name"]),
+            match["number"],
+            system=System.MOODLE,
         )
         labels[name] = Label(student, match["file"] or "")
     return labels
@@ -57,13 +65,11 @@ def canvas(level: Level, notebooks: Collection[str]) -> dict[str, Label]:
         if f"{match['upload']}_{match['file']}".startswith(tuple(notebooks)):
             continue  # The number belongs to the notebook's name.
         if match["anonymous"]:
-            student = Student(f"anon_{match['anonymous']}", lms_user_id=match["anonymous"])
+            who = f"anon_{match['anonymous']}", "", match["anonymous"]
         else:
-            student = Student(
-                safe_id(f"{match['name']}_{match['user']}"), match["name"], match["user"]
-            )
+            who = safe_id(f"{match['name']}_{match['user']}"), match["name"], match["user"]
         labels[name] = Label(
-            student,
+            Student(*who, system=System.CANVAS),
             match["file"] or f"{match['page']}.html",
             upload=int(match["upload"] or 0),
             late=bool(match["late"] or match["anonymous_late"]),
@@ -82,7 +88,7 @@ def blackboard(level: Level, timezone: tzinfo | None) -> dict[str, Label]:
     students = {}
     for owner in owners:
         login = "_".join(owner.split("_")[len(assignment) or -1 :])
-        students[owner] = Student(safe_id(login), lms_user_id=login)
+        students[owner] = Student(safe_id(login), lms_user_id=login, system=System.BLACKBOARD)
     for name, match in matches.items():
         if not match["file"] and (student := _read_receipt(level[name][0], match["owner"])):
             students[match["owner"]] = student
@@ -113,10 +119,16 @@ def ilias(level: Level, notebooks: Collection[str]) -> dict[str, Label]:
         words = match["person"].split("_")
         if len(words) == 3:
             last, first, login = words
-            labels[name] = Label(Student(safe_id(name), f"{first} {last}", login))
+            student = Student(safe_id(name), f"{first} {last}", login, login=login)
         else:
-            labels[name] = Label(Student(safe_id(name), " ".join(words), match["user"]))
+            student = Student(safe_id(name), " ".join(words), match["user"])
+        labels[name] = Label(replace(student, system=System.ILIAS))
     return labels
+
+
+def is_test_student(student: Student) -> bool:
+    """Canvas makes this account when a teacher tries the student view."""
+    return student.system is System.CANVAS and student.name == "studenttest"
 
 
 def ilias_late_name(name: str) -> str | None:
@@ -141,4 +153,4 @@ def _read_receipt(file: File, owner: str) -> Student | None:
         return None
     if not match or not owner.endswith(f"_{match['login']}"):
         return None
-    return Student(safe_id(match["login"]), match["name"], match["login"])
+    return Student(safe_id(match["login"]), match["name"], match["login"], system=System.BLACKBOARD)

@@ -1,28 +1,10 @@
-"""What can be read from a file's name, and how a student's name becomes a folder's."""
+"""What can be read from a file's name."""
 
-import hashlib
 import re
 from collections.abc import Iterable
 from functools import cache
 
-from autograder.intake.files import composed
-
-_UNSAFE = re.compile(r'[<>:"/\\|?*\[\]{}+\x00-\x1f\x7f]+|^[-.=@\s]+|[.\s]+$')
-_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
-_MAX_ID_BYTES = 100
-
-
-def safe_id(text: str) -> str:
-    """Keep `text` if it names a folder on every system; else mend it, and keep it distinct."""
-    text = composed(text)
-    plain = text and not _UNSAFE.search(text) and not _WINDOWS_DEVICE.match(text)
-    return text if plain and len(text.encode()) <= _MAX_ID_BYTES else fingerprinted(text)
-
-
-def fingerprinted(text: str) -> str:
-    words = "_".join(re.findall(r"\w+", text)).encode()[: _MAX_ID_BYTES - 9]
-    fingerprint = hashlib.sha256(text.encode()).hexdigest()[:8]
-    return f"{words.decode(errors='ignore') or 'student'}-{fingerprint}"
+_COPY = re.compile(r"(?i)[ _-]*(?:\(|-|v|copy ?)(\d{1,4})\)?$|[ -]*(?:copy|checkpoint)$")
 
 
 def stem(name: str) -> str:
@@ -38,8 +20,13 @@ def notebook_named(name: str, notebooks: Iterable[str]) -> str | None:
 
 def copy_number(name: str) -> int:
     """Return 2 for `name (2)`, `name-2`, `name_v2` or `name-Copy2`, and 0 for an original."""
-    match = re.search(r"(?i)(?:\(|-|v|copy ?)(\d{1,4})\)?$", stem(name))
-    return int(match[1]) if match else 0
+    match = _COPY.search(stem(name))
+    return int(match[1] or 0) if match else 0
+
+
+def title(name: str) -> str:
+    """A file's name without its extension, and without what marks it as a copy."""
+    return _COPY.sub("", stem(name))
 
 
 def _words(name: str) -> str:

@@ -1,9 +1,10 @@
-"""Search one student's files, and their archives, for the work that counts."""
+"""Search one student's files, and their archives, for versions of the notebooks."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import cache
+from hashlib import sha256
 
 from autograder.intake import limits
 from autograder.intake.files import (
@@ -15,18 +16,15 @@ from autograder.intake.files import (
     Refused,
     list_archive,
 )
-from autograder.intake.layouts import HandIn
-from autograder.intake.names import copy_number, notebook_named
-from autograder.intake.versions import (
-    Exercises,
-    Version,
-    best,
-    notebook_versions,
-    script_versions,
-    some,
-)
-from autograder.records import Problem, Submission
+from autograder.intake.layouts import Pile
+from autograder.intake.names import notebook_named
+from autograder.intake.neighbours import Neighbours, neighbours_of
+from autograder.intake.versions import Exercises, Found, notebook_versions, script_versions
+from autograder.records import Form, Problem, Upload, Version, digest, some
 from rlutils.checks.notebook_file import UnreadableNotebook
+
+Keep = Callable[[str, bytes], str]
+"""Stores a file's content, given its name, and returns the key that it is found by."""
 
 _NOTEBOOK_START = re.compile(rb'\W*\{\W*"(cells|metadata|nbformat)')
 
@@ -35,88 +33,93 @@ class _Exhausted(Refused):
     """The student's allowance is used up, so the search ends."""
 
 
-def search(hand_in: HandIn, exercises: Exercises) -> Iterator[Submission | Problem]:
-    findings = _Findings(hand_in, exercises)
-    submissions = list(findings.submissions())
-    yield from submissions
-    yield from findings.problems({submission.notebook for submission in submissions})
+def search(pile: Pile, exercises: Exercises, keep: Keep) -> Upload:
+    findings = _Findings(pile, exercises, keep)
+    versions = tuple(findings.versions())
+    files = [file for file in pile.files if not file.is_folder]
+    return Upload(
+        pile.student,
+        versions,
+        tuple(findings.problems({version.notebook for version in versions})),
+        dated=max((file.modified for file in files if file.is_zipped), default=0) or None,
+        saved=max((file.saved for file in pile.files), default=0),
+        batch=pile.batch,
+    )
 
 
 class _Findings:
-    def __init__(self, hand_in: HandIn, exercises: Exercises) -> None:
-        self.hand_in = hand_in
+    def __init__(self, pile: Pile, exercises: Exercises, keep: Keep) -> None:
+        self.pile = pile
         self.exercises = exercises
-        self.versions: list[Version] = []
-        self.scripts: list[tuple[File, bytes]] = []
+        self.keep = keep
+        self.found: list[Found] = []
+        self.seen: list[File] = []
         self.extras: list[File] = []
         self.refusals: dict[str, str] = {}
         self.bytes_left = limits.STUDENT_BYTES
         self.files_left = limits.STUDENT_FILES
+        self._read_once = cache(self._read)
         try:
-            self._look_through(hand_in.files, depth=0)
+            self._look_through(pile.files, depth=0)
         except _Exhausted as error:
-            self.refusals[hand_in.origin] = str(error)
+            self.refusals[pile.origin] = str(error)
 
-    def submissions(self) -> Iterator[Submission]:
-        whole = {version.notebook for version in self.versions if not version.is_fragment}
-        by_notebook = defaultdict(list)
-        scraps = []
-        for version in self.versions:
-            if version.notebook in whole or not whole:
-                by_notebook[version.notebook].append(version)
-            elif not (version.is_script or version.is_checkpoint):
-                scraps.append(f"{version.file.origin} holds one function of {version.notebook}")
-        for notebook, versions in sorted(by_notebook.items()):
-            chosen, notes = best(versions)
-            if scraps:
-                notes.append(f"not graded, being no whole notebook: {some(scraps)}")
-            yield Submission(
-                self.hand_in.student,
-                notebook,
-                chosen.file.origin,
-                chosen.content,
-                self._modules(chosen.file),
-                chosen.file.submitted,
-                tuple(notes),
-                is_blank=not (chosen.answered or chosen.damage),
-            )
+    def versions(self) -> Iterator[Version]:
+        whole = {each.version.notebook for each in self.found if not each.is_fragment}
+        kept = [each for each in self.found if each.version.notebook in whole or not whole]
+        scraps = [
+            f"{each.file.origin} holds one function of {each.version.notebook}"
+            for each in self.found
+            if whole and each.version.notebook not in whole and each.version.form is Form.NOTEBOOK
+        ]
+        notes = [f"Not graded, being no whole notebook: {some(scraps)}."] * bool(scraps)
+        if len(kept) > limits.STUDENT_VERSIONS:
+            cause = f"only the first {limits.STUDENT_VERSIONS} versions of notebooks were read"
+            self.refusals[self.pile.origin] = cause
+        for each in kept[: limits.STUDENT_VERSIONS]:
+            yield self._complete(each, notes)
 
     def problems(self, found: set[str]) -> Iterator[Problem]:
-        student = self.hand_in.student
         for origin, cause in self.refusals.items():
-            yield Problem(student, origin, cause)
+            yield Problem(origin, cause)
         if found:
             for file in self.extras:
                 notebook = notebook_named(file.name, self.exercises)
                 if notebook and notebook not in found and file.has_suffix(*DOCUMENTS):
                     cause = f"only this document was handed in for {notebook}, and no notebook"
-                    yield Problem(student, file.origin, cause)
-        elif not self.refusals and not self.hand_in.is_stray:
-            yield Problem(student, self.hand_in.origin, self._why_nothing())
+                    yield Problem(file.origin, cause)
+        elif not self.refusals and not self.pile.is_stray:
+            yield Problem(self.pile.origin, self._why_nothing())
 
     def _why_nothing(self) -> str:
-        names = [file.name for file in [*self.extras, *(file for file, _ in self.scripts)]]
+        names = [file.name for file in self.extras]
         if notebooks := [name for name in names if name.lower().endswith(".ipynb")]:
             return f"none of the course's exercises is in {some(notebooks)}"
         if names:
             return f"no notebook was handed in, only {some(names)}"
         return "no file was handed in"
 
-    def _modules(self, notebook: File) -> dict[str, bytes]:
-        beside = [
-            (file, content)
-            for file, content in self.scripts
-            if file.parts[:-1] == notebook.parts[:-1] and file is not notebook
-        ]
-        beside.sort(
-            key=lambda pair: (str(pair[0].submitted), pair[0].upload, copy_number(pair[0].name))
+    def _complete(self, found: Found, notes: list[str]) -> Version:
+        """Store the version, with the files that lay beside it."""
+        version, file = found.version, found.file
+        beside = Neighbours()
+        if version.answered:
+            files = [*self.seen, *self.pile.neighbours]
+            beside = neighbours_of(
+                file, found.code, files, self._read_once, self.pile.is_among_others
+            )
+        if beside.left_out:
+            notes = [*notes, f"Left out, being too large or unreadable: {some(beside.left_out)}."]
+        named = sorted((path, sha256(content).digest()) for path, content in beside.named.items())
+        contents = beside.unnamed | beside.named | {f"{version.notebook}.ipynb": found.content}
+        return replace(
+            version,
+            work=digest(version.work, named),
+            answers=digest(version.answers, named),
+            files={path: self.keep(path, contents[path]) for path in sorted(contents)},
+            assignment=file.assignment if file.assignment in self.exercises else "",
+            notes=(*version.notes, *notes),
         )
-        # An LMS renames a file that is uploaded again; the notebook imports it by its old name.
-        return {
-            name: content
-            for file, content in beside
-            if (name := re.sub(r"(-\d+| ?\(\d+\))\.py$", ".py", file.name))[:-3].isidentifier()
-        }
 
     def _look_through(self, files: Iterable[File], depth: int) -> None:
         def likeliest_first(file: File) -> tuple[bool, bool, str]:
@@ -125,6 +128,7 @@ class _Findings:
         for file in sorted(files, key=likeliest_first):
             if file.is_folder:
                 continue
+            self.seen.append(file)
             self.files_left -= 1
             if self.files_left < 0:
                 raise _Exhausted(f"only the first {limits.STUDENT_FILES:,} files were looked at")
@@ -150,9 +154,8 @@ class _Findings:
         elif file.has_suffix(".py") and "rlutils" not in file.parts:
             if file.size > limits.SCRIPT_BYTES:
                 raise Refused(f"a script may be at most {limits.SCRIPT_BYTES // limits.MIB} MiB")
-            content = self._read(file)
-            self.scripts.append((file, content))
-            self.versions += script_versions(file, content, self.exercises)
+            self.extras.append(file)
+            self.found += script_versions(file, self._read_once(file), self.exercises)
         else:
             self.extras.append(file)
 
@@ -178,7 +181,7 @@ class _Findings:
             versions = []
         else:
             versions = notebook_versions(file, content, self.exercises)
-        self.versions += versions
+        self.found += versions
         if not versions:
             self.extras.append(file)
 
@@ -192,6 +195,8 @@ class _Findings:
                 origin=f"{archive.origin}/{member.origin}",
                 submitted=archive.submitted,
                 upload=archive.upload,
+                is_late=archive.is_late,
+                assignment=archive.assignment,
                 notes=archive.notes,
             )
             for member in list_archive(content, archive.name, self._spend)

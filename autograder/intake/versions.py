@@ -1,172 +1,141 @@
-"""Recognise a file as a version of a notebook, and choose among a student's versions."""
+"""Recognise a file as a version of one of the course's notebooks."""
 
 import json
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
 
 from autograder.intake.files import CHECKPOINTS, File
-from autograder.intake.names import copy_number, notebook_named
-from rlutils.checks.notebook_file import PLACEHOLDER, UnreadableNotebook, read_cells, recognise
+from autograder.intake.names import copy_number, notebook_named, title
+from autograder.records import Form, Version, digest
+from rlutils.checks.notebook_file import (
+    PLACEHOLDER,
+    Cell,
+    UnreadableNotebook,
+    answered,
+    read_cells,
+    recognise,
+)
 
 Exercises = Mapping[str, Collection[str]]
 
-_FUNCTION = re.compile(r"^def[ \t]+(\w+)(.*(?:\n(?:[ \t#)].*)?$)*+)", re.MULTILINE)
-_PROSE = re.compile(r'(?s:""".*?""")|#.*')
-_OUTCOME = re.compile(r"\breturn\b|\braise NotImplementedError")
-_MOST_LISTED = 5
+_OURS = re.compile(r"""\brlutils\b|\bcheck\(["']""")
 
 
 @dataclass(frozen=True)
-class Version:
-    notebook: str
+class Found:
+    """A version that still lacks the files beside it."""
+
+    version: Version
     file: File
     content: bytes
-    damage: str = ""
-    answered: int = 0
-    unwritten: int = 0
-    """How many written answers still hold nbgrader's placeholder."""
-    fingerprint: int = 0
-    is_script: bool = False
+    code: str = ""
     is_fragment: bool = False
     """Too little of the notebook to count, unless the student handed in nothing better."""
 
-    @property
-    def is_checkpoint(self) -> bool:
-        return CHECKPOINTS in self.file.parts
 
-
-def notebook_versions(file: File, content: bytes, exercises: Exercises) -> list[Version]:
+def notebook_versions(file: File, content: bytes, exercises: Exercises) -> list[Found]:
     """Return the file once for each notebook that it is. Raise if it is unreadable and none."""
-    named = notebook_named(file.name, exercises)
     try:
         cells = read_cells(content)
     except UnreadableNotebook as error:
         text = content.decode(errors="replace").replace("\\n", "\n")
-        hints = [*recognise(text, exercises), named, *file.parts[:-1]]
+        hints = [*recognise(text, exercises), notebook_named(file.name, exercises), *file.parts]
         notebook = next((hint for hint in hints if hint and hint in exercises), None)
-        if notebook is None:
+        if notebook is None or CHECKPOINTS in file.parts:
             raise
-        return [Version(notebook, file, content, damage=str(error), fingerprint=hash(content))]
-    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
-    answered = _answered(code)
-    unwritten = sum(cell.source.strip() == PLACEHOLDER for cell in cells)
-    fingerprint = hash(tuple(cell.source for cell in cells))
-    return [
-        Version(
-            notebook,
-            file,
-            content,
-            answered=len(answered.intersection(exercises[notebook])),
-            unwritten=unwritten,
-            fingerprint=fingerprint,
-            is_fragment=notebook != named and mentions == 1 and len(exercises[notebook]) > 2,
-        )
-        for notebook, mentions in _topics(code, named, exercises).items()
-    ]
+        work = digest(text)
+        version = replace(_version(notebook, file, work), answers=work, damage=str(error))
+        return [Found(version, file, content)]
+    form = Form.CHECKPOINT if CHECKPOINTS in file.parts else Form.NOTEBOOK
+    return _found(file, content, cells, form, exercises)
 
 
-def script_versions(file: File, content: bytes, exercises: Exercises) -> list[Version]:
+def script_versions(file: File, content: bytes, exercises: Exercises) -> list[Found]:
     """Treat a `.py` export as the notebook that it came from."""
-    text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    notebook = _as_notebook(content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n"))
+    return _found(file, notebook, read_cells(notebook), Form.SCRIPT, exercises)
+
+
+def _found(
+    file: File, content: bytes, cells: Sequence[Cell], form: Form, exercises: Exercises
+) -> list[Found]:
+    code = "\n".join(cell.source for cell in cells if cell.kind == "code")
     named = notebook_named(file.name, exercises)
-    answered = _answered(text)
-    return [
-        Version(
-            notebook,
-            file,
-            _as_notebook(text),
-            answered=len(answered.intersection(exercises[notebook])),
-            is_script=True,
-            is_fragment=notebook != named and not _is_whole(mentions, exercises[notebook]),
+    topics = _topics(code, file, named, exercises)
+    if not topics:
+        return []
+    filled = [cell for cell in cells if cell.source.strip()]
+    work = digest([(cell.kind, cell.source, cell.attachments) for cell in filled])
+    prose = [cell.source.strip() for cell in cells if cell.kind != "code" and cell.grade_id]
+    found = []
+    for notebook, mentions in topics.items():
+        names = exercises[notebook]
+        is_borrowed = form is Form.NOTEBOOK and notebook != next(iter(topics))
+        version = replace(
+            _version(notebook, file, work),
+            answers=_answers(filled, names),
+            form=Form.BORROWED if is_borrowed else form,
+            answered=len(answered(cells, names)),
+            unwritten=sum(cell.source.strip() == PLACEHOLDER for cell in cells),
+            written=not is_borrowed and any(text not in ("", PLACEHOLDER) for text in prose),
         )
-        for notebook, mentions in _topics(text, named, exercises).items()
-        if mentions
-    ]
+        is_little = not _is_whole(mentions, names) if form is Form.SCRIPT else mentions == 1
+        is_fragment = is_little and notebook != named and len(names) > 2
+        if mentions or form is not Form.SCRIPT:
+            found.append(Found(version, file, content, code, is_fragment))
+    return found
 
 
-def best(versions: Sequence[Version]) -> tuple[Version, list[str]]:
-    """Return the version that counts, and what the instructor should know of the choice."""
-    chosen = max(versions, key=_rank)
-    damaged = [version for version in versions if version.damage and not version.is_checkpoint]
-    if damaged and not chosen.answered:
-        # The work is likelier in the damaged file, and a 0 would hide that.
-        chosen = max(damaged, key=_rank)
-    notes = list(chosen.file.notes)
-    if not chosen.answered and not chosen.damage:
-        notes.append(f"{chosen.file.origin} seems to answer no exercise")
-    if chosen.is_checkpoint:
-        notes.append(f"used Jupyter's checkpoint {chosen.file.origin}, for want of a notebook")
-    if chosen.is_script:
-        notes.append(f"{chosen.file.origin} is a script, not a notebook: its code was graded")
-    others = [
-        f"{other.file.origin} ({_describe(other)})"
-        for other in sorted(versions, key=_rank, reverse=True)
-        if other.fingerprint != chosen.fingerprint
-        and (other.answered > chosen.answered or not (other.is_checkpoint or other.is_script))
-    ]
-    if others:
-        notes.append(f"used {chosen.file.origin} ({_describe(chosen)}); passed over {some(others)}")
-    return chosen, notes
-
-
-def some(names: Sequence[str]) -> str:
-    more = len(names) - _MOST_LISTED
-    return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
-
-
-def _rank(version: Version) -> tuple[object, ...]:
-    file = version.file
-    return (
-        not version.damage,
-        not version.is_checkpoint,
-        not (version.is_script and version.is_fragment),
-        file.submitted or datetime.min,
-        version.answered > 0,
-        not version.is_script,
-        version.answered,
-        -version.unwritten,
-        file.upload,
-        file.modified,
-        copy_number(file.name),
-        -len(file.parts),
+def _version(notebook: str, file: File, work: str) -> Version:
+    return Version(
+        notebook,
         file.origin,
+        work,
+        files={},
+        has_own_name=title(file.name).casefold() == notebook,
+        submitted=file.submitted,
+        is_flagged_late=file.is_late,
+        upload_number=file.upload,
+        modified=file.modified,
+        copy_number=copy_number(file.name),
+        notes=file.notes,
     )
 
 
-def _describe(version: Version) -> str:
-    return version.damage or f"{version.answered} answered"
+def _answers(cells: Sequence[Cell], names: Collection[str]) -> str:
+    """Leave out scratch code: a cell that neither defines nor imports anything."""
+    defines = re.compile(rf"\b(?:def|class|import|lambda)\b|\b(?:{'|'.join(names)}) *=")
+    kept = (cell for cell in cells if cell.kind != "code" or defines.search(cell.source))
+    return digest([(cell.source.strip(), cell.attachments) for cell in kept])
 
 
-def _topics(code: str, named: str | None, exercises: Exercises) -> dict[str, int]:
-    """Return the notebooks that `code` is, each with how many of its exercises appear."""
+def _topics(code: str, file: File, named: str | None, exercises: Exercises) -> dict[str, int]:
+    """The notebooks that `code` is, the main one first, each with how many exercises appear."""
     found = recognise(code, exercises)
-    if not found:
-        return {named: 0} if named else {}
     # Each exercise as a notebook of its own, to count them.
     present = set(recognise(code, {name: (name,) for n in found for name in exercises[n]}))
     mentions = {notebook: len(present.intersection(exercises[notebook])) for notebook in found}
-    main = max(found, key=lambda notebook: (mentions[notebook], notebook == named))
-    return {
-        notebook: count
-        for notebook, count in mentions.items()
-        if notebook in (main, named) or _is_whole(count, exercises[notebook])
-    }
+    if not _OURS.search(code):
+        # Other courses have a `reinforce.ipynb`, and a `softmax`, too.
+        mentions = {
+            notebook: count
+            for notebook, count in mentions.items()
+            if 2 * count > len(exercises[notebook]) or notebook in file.name.casefold()
+        }
+    elif not mentions and named:
+        return {named: 0}
+    if not mentions:
+        return {}
+    # Earlier notebooks' functions get pasted into later ones, whose checks stay.
+    checked = recognise("\n".join(re.findall(r"\bcheck\(.*", code)), exercises)
+    main = max(mentions, key=lambda n: (n in checked, n == named and n in checked, mentions[n]))
+    others = [n for n in mentions if n == named or _is_whole(mentions[n], exercises[n])]
+    return {notebook: mentions[notebook] for notebook in [main, *others]}
 
 
 def _is_whole(mentions: int, names: Collection[str]) -> bool:
     return mentions > max(1, 2 * len(names) / 3)
-
-
-def _answered(code: str) -> set[str]:
-    """Name the functions that are more than a stub, which raises before it returns."""
-    answered = set()
-    for name, body in _FUNCTION.findall(code):
-        outcome = _OUTCOME.search(_PROSE.sub("", body))
-        if outcome and outcome[0] == "return":
-            answered.add(name)
-    return answered
 
 
 def _as_notebook(script: str) -> bytes:

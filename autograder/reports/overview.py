@@ -1,12 +1,14 @@
 """The class as a whole: marks per exercise, common mistakes, and what needs attention."""
 
+import shlex
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from autograder.course.standings import Standing, Standings, Work
-from autograder.records import Student
-from autograder.reports.pages import lateness
+from autograder.course.standings import Standing, Standings
+from autograder.course.work import Work
+from autograder.records import Student, some
 
 _NEEDS_A_LOOK = ("error", "stopped", "recheck")
 
@@ -34,31 +36,36 @@ class Overview:
         self.missing: dict[str, list[Student]] = defaultdict(list)
         self.pending = 0
         self.notices: list[Notice] = []
-        self.attention = [
-            Notice(student, problem.origin, f"Not graded: {problem.cause}.")
-            for student, problem in standings.class_list.problems
-        ]
-        strangers = standings.class_list.not_on_roster
-        self.attention += [Notice(each, "roster", "Matches no row.") for each in strangers]
+        self.attention = list(_questions_of_identity(standings))
 
     def add(self, standing: Standing) -> None:
+        student = standing.student
+        for failure in standing.member.failures:
+            for problem in failure.problems:
+                self.attention.append(
+                    Notice(student, problem.origin, f"Not graded: {problem.cause}.")
+                )
         for work in standing.works:
             name = work.assignment.name
             if work.status == "missing":
-                self.missing[name].append(standing.student)
+                self.missing[name].append(student)
             elif work.score is not None:
                 self.totals[name].append(work.score)
-                self._add_items(standing.student, work)
-            elif work.handed_in:
-                self.attention.append(Notice(standing.student, name, work.items[0].mark.message))
-            late = [f"Handed in {lateness(work.seconds_late)}."] if work.seconds_late else []
+                self._add_items(student, work)
+            elif work.hand_in:
+                self.attention.append(Notice(student, name, work.items[0].mark.message))
+            advice = f"See `rlcourse versions {shlex.quote(student.id)} {name.partition('_')[0]}`."
+            questions = (*work.doubts, *work.offers)
+            self.attention += [Notice(student, name, f"{text} {advice}") for text in questions]
+            texts = [*filter(None, [work.lateness.explanation]), *work.notes]
             # A penalty may be owed to a version that displaced one handed in on time.
-            listed = self.attention if work.penalty and work.notes else self.notices
-            listed += [Notice(standing.student, name, text) for text in (*late, *work.notes)]
+            listed = self.attention if work.lateness.penalty and work.notes else self.notices
+            listed += [Notice(student, name, " ".join(texts))] if texts else []
 
     def histogram(self, notebook: str, points: float, bins: int = 10) -> list[int]:
         counts = Counter(
-            min(int(bins * total / points), bins - 1) for total in self.totals[notebook]
+            min(max(int(bins * total / (points or 1)), 0), bins - 1)
+            for total in self.totals[notebook]
         )
         return [counts[index] for index in range(bins)]
 
@@ -79,3 +86,23 @@ class Overview:
                 self.mistakes[notebook, mark.task, mark.mistake] += 1
             if mark.status in _NEEDS_A_LOOK:
                 self.attention.append(Notice(student, f"{notebook}, {mark.task}", mark.message))
+
+
+def _questions_of_identity(standings: Standings) -> Iterator[Notice]:
+    term, absences = standings.term, standings.absences
+    for member in term.not_on_roster():
+        yield Notice(member.student, "roster", "Matches no row.")
+    for member, others in absences.lookalikes.items():
+        if later := [each.student.id for each in others if each.student.id > member.student.id]:
+            advice = "Grade with a --roster that has emails, or use `rlcourse people`."
+            yield Notice(
+                member.student, "people", f"May be the same person as {some(later)}. {advice}"
+            )
+    if absences.anonymous and len(term.due) > 1:
+        advice = "Once the names are revealed, grade again with that worksheet as --roster."
+        count = len(absences.anonymous)
+        yield Notice(None, "people", f"Anonymous records, joined to nobody: {count}. {advice}")
+    for extension in {(e.student, e.notebook): e for e in term.unclaimed_extensions}.values():
+        if extension.notebook in term.due and extension.until:
+            text = f"The extension for {extension.student} is nobody's. A --roster gives addresses."
+            yield Notice(None, extension.notebook, text)

@@ -14,13 +14,6 @@ def render(template: str, **values: Any) -> bytes:
     return _environment().get_template(template).render(values).encode(errors="replace")
 
 
-def lateness(seconds: float) -> str:
-    units = {"day": 86400, "hour": 3600, "minute": 60}
-    unit = next((unit for unit, length in units.items() if seconds >= length), "minute")
-    count = max(1, int(seconds // units[unit]))
-    return f"{count} {unit}{'s' * (count != 1)} late"
-
-
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -35,6 +28,5 @@ def _environment() -> jinja2.Environment:
         "points": lambda score: "–" if score is None else f"{round(score, 2):g}",
         "sentence": lambda text: Markup(sentence_html(text)),
         "markdown": cache(lambda text: Markup(markdown_html(text))),
-        "lateness": lateness,
     }
     return environment

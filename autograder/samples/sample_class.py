@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from autograder.assignments import load_assignment
-from autograder.intake.packing import pack, pack_sheet
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.records import Student
 from autograder.samples.answers import catalogued_source, solution_source
+from autograder.samples.packing import pack, pack_sheet
 from autograder.specification import Exercise, specifications
 from rlutils.errors import CourseError
 from rlutils.lockstep import progress

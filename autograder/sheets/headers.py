@@ -1,7 +1,6 @@
 """The column headings that rosters, Canvas and Moodle's languages use."""
 
-import re
-import unicodedata
+from autograder.names import squeezed
 
 _HEADINGS = {
     "identifier": "Identifier, Identifiant, Identificador, Identificativo, Identificatie, Kennung",
@@ -19,6 +18,11 @@ _HEADINGS = {
     "grade": "Grade, Bewertung, Note, Calificación, Valutazione, Nota, Cijfer",
     "maximum": "Maximum grade, Bestwertung, Bestbewertung, Note maximale, Calificación máxima,"
     " Voto massimo, Nota máxima, Maximumcijfer",
+    "status": "Status, Statut, Estado, Stato",
+    "group": "Group, Groups, Group name, Team, Pair, Gruppe, Groupe, Grupo, Gruppo, Groep",
+    "changeable": "Grade can be changed, Bewertung kann geändert werden",
+    "feedback": "Feedback comments, Feedback als Kommentar, Feedback par commentaires,"
+    " Comentarios de retroalimentación",
     "scale": "Scale, Skala, Barème, Escala",
     "submitted": "Last modified (submission), Submitted, Submitted at, Submitted on, Timestamp,"
     " Submission time, Submission date, Date submitted, Zuletzt geändert (Abgabe),"
@@ -26,18 +30,12 @@ _HEADINGS = {
 }
 
 
-def words(text: str) -> list[str]:
-    """Split into words, whatever their case, accents and punctuation."""
-    letters = unicodedata.normalize("NFKD", text.casefold())
-    return re.findall(r"[^\W_]+", "".join(c for c in letters if not unicodedata.combining(c)))
-
-
 _ROLES = {
-    "".join(words(heading)): role
+    squeezed(heading): role
     for role, headings in _HEADINGS.items()
     for heading in headings.split(",")
 }
 
 
 def role_of(heading: str) -> str | None:
-    return _ROLES.get("".join(words(heading)))
+    return _ROLES.get(squeezed(heading))

@@ -1,16 +1,19 @@
-"""Recognise a Moodle worksheet or a Canvas gradebook, and find its columns."""
+"""Recognise a Moodle worksheet, or Moodle's or Canvas's gradebook, and find its columns."""
 
 import re
 from dataclasses import dataclass
 from itertools import chain, takewhile
 
-from autograder.sheets.headers import words
+from autograder.names import words
+from autograder.sheets.headers import role_of
 from autograder.sheets.table import Row, Table
 from rlutils.errors import CourseError
 
 PARTICIPANT = re.compile(r"\D+?(\d+)")
 _ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)")
 _MOODLE_MIN_COLUMNS = 7
+_GRADE_ITEM = re.compile(r"(?:[^:]+: *)?(.*?)\s*\((\D+)\)")
+_POINTS = {"real", "punkte", "brut", "reale", "reeel"}
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ def moodle_worksheet(table: Table) -> Worksheet | None:
         return None
     if maximum is not None:
         grade = maximum - 1 if grade is None else grade
-        name = identifier + 1 if name is None else name
+        if name is None and _holds_names(table, identifier + 1):
+            name = identifier + 1
         # "Last modified (submission)" comes before "Last modified (grade)".
         modified = [i for i, text in enumerate(table.header) if i > maximum and text.endswith(")")]
         submitted = modified[0] if submitted is None and len(modified) == 2 else submitted
@@ -73,17 +77,47 @@ def canvas_assignment(table: Table, wanted: str | None) -> int:
             f"{table.path} has no assignment column. "
             "Create the assignment in Canvas, then export the gradebook again."
         )
-    chosen = [
-        i
-        for i, match in assignments.items()
-        if wanted is None or words(wanted) in (words(match[0]), words(match[1]), [match[2]])
-    ]
+    titles = {i: [match[0], match[1], match[2]] for i, match in assignments.items()}
+    return _choose(table, titles, wanted)
+
+
+def moodle_grade_items(table: Table) -> dict[int, list[str]]:
+    """The columns of points in Moodle's gradebook, such as `Assignment: Week 1 (Real)`."""
+    if all(table.column(role) is None for role in ("email", "number", "login")):
+        return {}
+    matches = {i: m for i, text in enumerate(table.header) if (m := _GRADE_ITEM.fullmatch(text))}
+    return {
+        i: [match[0], match[1], match[0].rpartition("(")[0]]
+        for i, match in matches.items()
+        if "".join(words(match[2])) in _POINTS
+    }
+
+
+def moodle_grade_item(table: Table, wanted: str | None) -> int:
+    items = moodle_grade_items(table)
+    # Moodle works out the course's total, in the last column, for itself.
+    return _choose(table, dict(list(items.items())[: -1 if _has_total(items) else None]), wanted)
+
+
+def _has_total(items: dict[int, list[str]]) -> bool:
+    return bool(re.search(r"(?i)\b(totale?|gesamt|cursustotaal)\b", items[max(items)][0]))
+
+
+def _choose(table: Table, titles: dict[int, list[str]], wanted: str | None) -> int:
+    chosen = [i for i in titles if wanted is None or words(wanted) in map(words, titles[i])]
     if len(chosen) == 1:
         return chosen[0]
     trouble = "several assignments" if chosen else "no assignment"
     called = "" if wanted is None else f" called {wanted!r}"
-    choices = "".join(f"\n  {table.header[i]}" for i in chosen or assignments)
+    choices = "".join(f"\n  {table.header[i]}" for i in chosen or titles)
     raise CourseError(f"{table.path} has {trouble}{called}. Name one with --column:{choices}")
+
+
+def _holds_names(table: Table, column: int) -> bool:
+    """In blind marking the status stands where the names would, and most rows share it."""
+    texts = [row.text(column) for row in table.rows]
+    is_varied = 2 * len(set(texts)) > len(texts) + 1 or len(texts) == 1
+    return role_of(table.header[column]) is None and is_varied
 
 
 def _is_maximum(table: Table, column: int) -> bool:

@@ -1,36 +1,16 @@
 """Read who is in the class from a list, a Moodle worksheet or a Canvas gradebook."""
 
 import re
-from dataclasses import dataclass, replace
-from datetime import datetime, tzinfo
+from dataclasses import replace
+from datetime import tzinfo
 from pathlib import Path
 
-from autograder.intake.names import safe_id
-from autograder.records import Student
+from autograder.names import safe_id, unless_anonymous, words
+from autograder.records import RosterEntry, Student, System
 from autograder.sheets.dates import read_times
 from autograder.sheets.lms_sheets import PARTICIPANT, is_canvas_gradebook, moodle_worksheet
 from autograder.sheets.table import Row, Table, read_table
 from rlutils.errors import CourseError
-
-
-@dataclass(frozen=True)
-class RosterEntry:
-    line: int
-    name: str = ""
-    lms_user_id: str = ""
-    login: str = ""
-    email: str = ""
-    number: str = ""
-    """The institution's own student number."""
-    submitted: datetime | None = None
-    """In UTC without a time zone."""
-    student_id: str = ""
-    """The id that intake would give this student, as far as the roster shows it."""
-
-    @property
-    def student(self) -> Student:
-        """The record for someone who is on the roster and handed in nothing."""
-        return Student(self.student_id, self.name, self.lms_user_id or self.login, self.email)
 
 
 def read_roster(path: Path, timezone: tzinfo | None = None) -> list[RosterEntry]:
@@ -66,39 +46,57 @@ def roster_entries(table: Table) -> list[RosterEntry]:
             f"the headings found are: {', '.join(table.header)[:200]}"
         )
 
+    system = System.MOODLE if worksheet else System.CANVAS if canvas else System.NONE
     entries: dict[str, RosterEntry] = {}
     for row in table.rows:
         full_name = " ".join(filter(None, map(row.text, name_columns)))
-        entry = RosterEntry(
-            row.line,
+        student = Student(
+            "",
             re.sub(r"^'(?=[-=+@])", "", full_name),
             _key(table, row, lms_id),
-            _key(table, row, login),
             row.text(email),
+            _key(table, row, login),
             _key(table, row, number),
+            row.text(table.column("group")),
+            system,
         )
         if worksheet:
-            participant = PARTICIPANT.fullmatch(entry.lms_user_id)
-            if not participant and entry.lms_user_id and (entry.name or entry.email):
-                raise table.error(row, f"{entry.lms_user_id!r} is not like 'Participant 123'.")
-            entry = replace(entry, lms_user_id=participant[1] if participant else "")
-        if (worksheet or canvas) and not entry.lms_user_id:
+            student = _participant(table, row, student)
+        if (system and not student.lms_user_id) or _is_test_student(student):
             continue
-        key = entry.lms_user_id or entry.login or entry.number or entry.email or entry.name
+        key = (
+            student.lms_user_id or student.login or student.number or student.email or student.name
+        )
         if worksheet:
-            key = f"{entry.name or 'Participant'}_{key}"
+            key = f"{student.name or 'Participant'}_{key}"
         elif canvas:
             sortable = re.sub(r"\W", "", "".join(map(row.text, reversed(name_columns)))).lower()
             key = f"{sortable}_{key}"
-        if key in entries and key == entry.name:
+        if key in entries and key == student.name:
             key = f"{key}_{row.line}"
         if key in entries:
             raise table.error(row, f"{key} is on line {entries[key].line} too. Delete one row.")
         if key:
-            entries[key] = replace(entry, student_id=safe_id(key))
+            entries[key] = RosterEntry(row.line, replace(student, id=safe_id(key)))
     if not entries:
         raise CourseError(f"{table.path} lists no students.")
     return list(entries.values())
+
+
+def _participant(table: Table, row: Row, student: Student) -> Student:
+    participant = PARTICIPANT.fullmatch(student.lms_user_id)
+    if not participant and student.lms_user_id and (student.name or student.email):
+        raise table.error(row, f"{student.lms_user_id!r} is not like 'Participant 123'.")
+    name = "" if student.name == student.lms_user_id else unless_anonymous(student.name)
+    return replace(student, name=name, lms_user_id=participant[1] if participant else "")
+
+
+def _is_test_student(student: Student) -> bool:
+    """Canvas gives its student view a made-up login, and a name in the course's language."""
+    is_named_so = sorted(words(student.name)) == ["student", "test"]
+    has_made_up_login = bool(re.fullmatch(r"[0-9a-f]{40}", student.login))
+    is_unenrolled = student.system is System.CANVAS and not student.number
+    return is_unenrolled and (is_named_so or has_made_up_login)
 
 
 def _key(table: Table, row: Row, column: int | None) -> str:

@@ -45,8 +45,8 @@ class Table:
         return CourseError(f"{self.path}, line {row.line}: {message}")
 
 
-def read_table(path: Path) -> Table:
-    """Find the header, and return the rows below it, each as wide as the header."""
+def read_rows(path: Path) -> list[Row]:
+    """Return the rows that hold anything."""
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_SHEET_BYTES + 1)
@@ -58,6 +58,12 @@ def read_table(path: Path) -> Table:
     rows = [row for row in rows if any(map(str.strip, row.cells))]
     if not rows:
         raise CourseError(f"{path} is empty.")
+    return rows
+
+
+def read_table(path: Path) -> Table:
+    """Find the header, and return the rows below it, each as wide as the header."""
+    rows = read_rows(path)
     heading = max(rows[:_HEADER_WITHIN], key=lambda row: _likeness_to_header(row.cells))
     header = [cell.strip() for cell in heading.cells]
     table = Table(path, header, [])

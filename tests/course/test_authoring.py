@@ -13,6 +13,7 @@ from rlutils.checks.trials import Trial
 from rlutils.errors import CourseError
 from tests.support import (
     NOTEBOOK,
+    QUESTION,
     ROOT,
     TARGET,
     code_cell,
@@ -24,6 +25,7 @@ from tests.support import (
     scores,
     solved,
 )
+from tests.term.classroom import Classroom
 
 
 def append(path, text):
@@ -110,3 +112,23 @@ def test_the_proof_finds_weak_cases():
     assert "'no mean' gets full marks" in faults
     assert "variant 1 fails" in faults
     assert "survives 1 of 1" in faults
+
+
+@linux_only
+def test_marks_outlast_a_reworded_and_a_renamed_question_and_a_task_may_have_no_points(tmp_path):
+    room, here = Classroom(tmp_path), copy_of_project(tmp_path / "project")
+    hand_in(tmp_path / "in", "ada", solved(**{QUESTION: "The mean score is zero."}))
+    rlcourse("grade", tmp_path / "in", "--course", room.course, **here)
+    room.mark("ada", 1.5, comment="Say why.")
+    master = tmp_path / "project" / "solutions" / f"{NOTEBOOK}.py"
+    text = master.read_text("utf-8").replace(f'answer="{QUESTION}"', 'answer="renamed"')
+    text = text.replace(f"`{TARGET}` (2 points", f"`{TARGET}` (0 points")
+    reworded = re.sub(r"(A bonus that changes nothing.*\n#\n# )\w+", r"\1Now", text)
+    assert reworded != text
+    master.write_text(reworded, "utf-8")
+    rlcourse("build", "04", **here)
+    said = rlcourse("grade", "--course", room.course, **here)
+    assert f"17.5 → 15.5, since the grader or the notebook has changed: `{TARGET}` 2 → 0" in said
+    assert room.item("ada", "renamed") == ("1.5", "marked")
+    assert room.item("ada", TARGET) == ("0.0", "correct")
+    assert "Say why." in room.page("ada")

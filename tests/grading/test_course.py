@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import subprocess
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
@@ -157,9 +156,9 @@ def test_manual_marks_survive_a_regrade_and_a_changed_answer_is_flagged(course, 
     assert (row["score"], row["status"]) == ("1.5", "recheck")
 
 
-def test_a_failed_regrade_leaves_no_stale_score(course, inbox):
-    hand_in(inbox, "ada", encoded(solved())[:9000])
-    rlcourse("grade", inbox, "--course", course)
+def test_a_version_that_cannot_be_read_leaves_no_stale_score(course):
+    hand_in(course / "submitted" / "ada", NOTEBOOK, encoded(solved())[:9000])
+    rlcourse("grade", "--course", course)
     assert totals(course)["ada"][NOTEBOOK] == ""
     assert float(exported(course, STOCK_EXPORT)["ada"]["score"]) == 0
 
@@ -216,7 +215,10 @@ def test_untouched_notebooks_in_a_students_folder_change_nobodys_marks(course, t
         "05_reward_to_go",
     }
     sheet = tmp_path / "canvas.csv"
-    sheet.write_text("Student,ID,Section,Week 4 (7)\nPoints Possible,,,20\n")
+    sheet.write_text("Student,ID,Login,Section,Week 4 (7)\nPoints Possible,,,,20\nA,1,ada,,\n")
+    assert "06_reinforce" not in rlcourse("export", "--course", course, "--into", sheet)
+    hand_in(tmp_path / "late", "di", solved())
+    rlcourse("grade", tmp_path / "late", "--course", course)
     assert "--notebook" in rlcourse("export", "--course", course, "--into", sheet, fails=True)
 
 
@@ -290,9 +292,8 @@ def test_killed_and_concurrent_runs_end_with_the_marks_of_one_clean_run(tmp_path
     course, clean = tmp_path / "course", tmp_path / "clean"
     slow = answer("import time", "time.sleep(0.005)", f"return {WRONG}")
     for number in range(40):
-        hand_in(
-            tmp_path / "in", f"s{number}", solved(**{TARGET: slow}) if number % 2 else with_essay
-        )
+        own = {TARGET: f"{slow}# {number}"} if number % 2 else {QUESTION: f"Essay {number}."}
+        hand_in(tmp_path / "in", f"s{number}", solved(**own))
     grade = ("grade", tmp_path / "in", "--workers", 2, "--course")
     for moment in (
         lambda: (course / "gradebook.db").exists(),
@@ -320,13 +321,37 @@ def alive(process):
         return False
 
 
-def test_a_course_stored_in_format_1_opens_whole(tmp_path):
-    shutil.unpack_archive(Path(__file__).with_name("format-1.zip"), tmp_path)
-    rlcourse("grade", "--course", tmp_path)
-    found = totals(tmp_path)
-    assert (found["ada"]["name"], float(found["ada"]["total"])) == ("Student A", points() + 1.5)
-    assert float(found["bo"]["total"]) == pytest.approx(0.9 * (points() - points(TARGET)))
-    assert [found[s]["status"].partition(":")[0] for s in ("cy", "di")] == ["unreadable", "missing"]
-    assert "Say why." in (tmp_path / "feedback" / "ada" / "feedback.html").read_text("utf-8")
-    (tmp_path / ".rlcourse" / "format").write_text("999")
-    assert "newer version" in rlcourse("grade", "--course", tmp_path, fails=True)
+@pytest.mark.parametrize("folder", ["RL 2027?", "RL%202027", "RL #1 é"])
+def test_a_course_in_a_folder_that_is_no_url(tmp_path, inbox, folder):
+    course = tmp_path / "above" / folder / "a"
+    rlcourse("grade", inbox / "ada" / f"{NOTEBOOK}.ipynb", "--course", course)
+    assert float(exported(course, STOCK_EXPORT)["ada"]["score"]) == points()
+    assert list((tmp_path / "above").iterdir()) == [course.parent]
+    assert list(course.parent.iterdir()) == [course]
+
+
+def test_nbgraders_exchange_from_release_to_fetched_feedback(tmp_path):
+    course, home, exchange = tmp_path / "course", tmp_path / "home", tmp_path / "exchange"
+    settings = f"c.CourseDirectory.course_id = 'rl'\nc.Exchange.root = {str(exchange)!r}\n"
+    settings += f"c.Exchange.cache = {str(tmp_path / 'cache')!r}\n"
+    for folder in (course, home):
+        folder.mkdir()
+        (folder / "nbgrader_config.py").write_text(settings)
+    exchange.mkdir(0o777)
+    rlcourse("deadline", "04", "2099-01-01 00:00", "--course", course)
+    run("nbgrader", "release_assignment", NOTEBOOK, cwd=course)
+    run("nbgrader", "fetch_assignment", NOTEBOOK, cwd=home)
+    hand_in(home, NOTEBOOK, mistaken)
+    run("nbgrader", "submit", NOTEBOOK, cwd=home)
+    for step in ("collect", "autograde", "generate_feedback", "release_feedback"):
+        run("nbgrader", step, NOTEBOOK, cwd=course)
+    run("nbgrader", "fetch_feedback", NOTEBOOK, cwd=home)
+    (fetched,) = (home / NOTEBOOK / "feedback").rglob("*.html")
+    before = digest(course / "submitted")
+    shutil.rmtree(course / "feedback")
+    assert "graded: 0." in rlcourse("grade", "--course", course)
+    assert digest(course / "submitted") == before
+    (ours,) = (course / "feedback").glob(f"*/{NOTEBOOK}/*.html")
+    assert fetched.read_bytes() == ours.read_bytes()
+    assert f"{points() - points(TARGET):g} / 20" in ours.read_text("utf-8")
+    run("nbgrader", "release_feedback", NOTEBOOK, cwd=course)

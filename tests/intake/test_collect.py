@@ -7,6 +7,7 @@ import re
 import tarfile
 import zipfile
 from datetime import datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import nbformat
@@ -14,10 +15,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.intake import choose, collect, limits
-from autograder.intake.names import safe_id
-from autograder.intake.packing import SYSTEMS, pack
-from autograder.records import Problem, Student, Submission
+from autograder.intake import collect, limits, read_submitted
+from autograder.names import safe_id
+from autograder.records import Student
+from autograder.samples.packing import SYSTEMS, pack
+from autograder.term.ledger import Download, Ledger
+from autograder.term.term import Term
 from rlutils.errors import CourseError
 
 FDSA, ARS = "02_fdsa", "10_ars_in_practice"
@@ -59,11 +62,33 @@ def write(root, files):
 
 
 def run(path, **options):
-    results = list(collect(path, EXERCISES, **options))
-    submissions = [r for r in results if isinstance(r, Submission)]
-    by_key = {(s.student.id, s.notebook): s for s in submissions}
-    assert len(by_key) == len(submissions)
-    return by_key, [r for r in results if isinstance(r, Problem)]
+    """What counts, by student and notebook, if the download is for every notebook; and problems."""
+    stored = {}
+
+    def keep(_, content):
+        stored[str(len(stored))] = content
+        return str(len(stored) - 1)
+
+    uploads = list(collect(path, EXERCISES, keep, **options))
+    found = {}
+    for upload in uploads:
+        term = Term(Ledger([Download("", "", (upload,), tuple(EXERCISES))]), EXERCISES)
+        (member,) = term.members.values()
+        for name, decision in member.decisions.items():
+            version = decision.counts.version
+            files = {path: stored[key] for path, key in version.files.items()}
+            assert (upload.student.id, name) not in found
+            found[upload.student.id, name] = SimpleNamespace(
+                student=upload.student,
+                origin=version.origin,
+                content=files.pop(f"{name}.ipynb"),
+                files=files,
+                timestamp=decision.time,
+                is_late=version.is_flagged_late,
+                notes=decision.notes + decision.doubts,
+            )
+    problems = [SimpleNamespace(student=u.student, **vars(p)) for u in uploads for p in u.problems]
+    return found, problems
 
 
 @pytest.fixture(params=["folder", "zip", "wrapped folder", "wrapped zip"])
@@ -111,7 +136,7 @@ def test_moodle_keeps_namesakes_apart_in_all_three_forms(download):
 
 def test_canvas(download):
     files = {
-        "leeann_11_901_02_fdsa.ipynb": GOOD,
+        "leeann_11_901_02_fdsa.ipynb": notebook(extra=["import helpers"]),
         "leeann_11_902_helpers-1.py": b"X = 1",
         "leeann_LATE_12_903_1_2_fdsa-2.ipynb": HALF,
         "LATE_anon_aB3x9_904_a.ipynb": GOOD,
@@ -120,9 +145,9 @@ def test_canvas(download):
     }
     found, (problem,) = run(download(files))
     assert {student for student, _ in found} == {"leeann_11", "leeann_12", "anon_aB3x9", "eve_15"}
-    assert found["leeann_11", FDSA].modules == {"helpers.py": b"X = 1"}
-    assert not found["leeann_11", FDSA].notes and not found["leeann_12", FDSA].modules
-    assert "late" in found["leeann_12", FDSA].notes[0]
+    assert found["leeann_11", FDSA].files["helpers.py"] == b"X = 1"
+    assert not found["leeann_11", FDSA].notes and not found["leeann_12", FDSA].files
+    assert found["leeann_12", FDSA].is_late and not found["leeann_11", FDSA].is_late
     assert problem.student.lms_user_id == "14"
 
 
@@ -154,7 +179,7 @@ def test_ilias_gives_each_team_member_the_work(download):
         "bk2": GOOD,
         "cr3": HALF,
     }
-    assert "late" in found["Lee_Ann_al1_31", FDSA].notes[0] and not problems
+    assert found["Lee_Ann_al1_31", FDSA].is_late and not problems
 
 
 @pytest.mark.parametrize(
@@ -198,9 +223,9 @@ def test_nbgrader_tree_keeps_ids_and_times(tmp_path):
     stamp = datetime(2026, 1, 5, 9, 0, 0, 500_000)
     assert found["a+b", FDSA].timestamp == stamp and not problems
     assert "holds no time" in found["a_b_c_1", FDSA].notes[0]
-    chosen = choose(root / "a+b" / FDSA, Student("a+b"), FDSA, EXERCISES)
-    assert (chosen.content, chosen.timestamp) == (GOOD, stamp)
-    assert choose(root / "a+b" / FDSA, Student("a+b"), ARS, EXERCISES) is None
+    (version,) = read_submitted(root / "a+b" / FDSA, FDSA, EXERCISES, lambda *_: "").versions
+    assert (version.notebook, version.submitted) == (FDSA, stamp)
+    assert run(root / "a+b" / FDSA / "x.ipynb")[0]["a+b", FDSA].timestamp == stamp
 
 
 def test_a_student_cannot_date_their_own_lms_upload(download):
@@ -212,8 +237,34 @@ def test_a_student_cannot_date_their_own_lms_upload(download):
 def test_one_notebook_takes_only_the_modules_it_imports(tmp_path):
     files = {"ada.ipynb": notebook(extra=["import mine"]), "mine.py": b"", "other.py": b""}
     write(tmp_path, files | {"leeann_11_901_a.ipynb": GOOD})
-    assert run(tmp_path / "ada.ipynb")[0]["ada", FDSA].modules == {"mine.py": b""}
+    assert run(tmp_path / "ada.ipynb")[0]["ada", FDSA].files == {"mine.py": b""}
     assert list(run(tmp_path / "leeann_11_901_a.ipynb")[0]) == [("leeann_11", FDSA)]
+
+
+def test_files_come_along_as_they_lay_and_a_lone_notebook_gets_the_same(tmp_path):
+    used = {"lib/a/mine.py": b"open('t.csv')", "t.csv": b"1", "my-helpers.ipynb": b'{"cells": []}'}
+    others = {"unused.txt": b"", "page.html": b"", "venv/x.py": b"", f"{ARS}.ipynb": OTHER}
+    own = {"a.ipynb": notebook(extra=["import lib.a.mine", "%run my-helpers.ipynb"])}
+    folder = write(tmp_path / "in" / "Ann_1_assignsubmission_file" / "rl", own | used | others)
+    for source in (tmp_path / "in", folder / "a.ipynb"):
+        assert run(source)[0]["Ann_1", FDSA].files == used | {"unused.txt": b""}
+    elsewhere = write(tmp_path / "downloads", own | used | others)
+    assert run(elsewhere / "a.ipynb")[0]["a", FDSA].files == used
+
+
+@pytest.mark.parametrize(
+    ("files", "student"),
+    [
+        (["Abgaben/Lee_Ann_al1_31/a.ipynb", "Abgaben/Kim_Bo_bk2_32/a.ipynb"], "Lee_Ann_al1_31"),
+        (["x_y_z_1/ada.ipynb"], "ada"),
+        (["leeann_11_901_a.ipynb", "leeann_11_902_mine.py", "kimbo_12_903_mine.py"], "leeann_11"),
+    ],
+)
+def test_whose_a_lone_notebook_is(tmp_path, files, student):
+    contents = {name: GOOD if name.endswith(".ipynb") else name.encode() for name in files}
+    ((key, found),) = run(write(tmp_path, contents) / files[0])[0].items()
+    assert key == (student, FDSA)
+    assert list(found.files.values()) == [b"leeann_11_902_mine.py"] * (student == "leeann_11")
 
 
 def test_course_directory_and_links_are_not_entered(tmp_path):
@@ -281,7 +332,7 @@ def test_tar_in_zip_with_its_module(ada):
             member.size = len(content)
             archive.addfile(member, io.BytesIO(content))
     found, _ = ada({"a.zip": zipped({"b.tar.gz": stream.getvalue()})})
-    assert (found[FDSA].content, found[FDSA].modules) == (GOOD, {"mine.py": b"X = 1"})
+    assert (found[FDSA].content, found[FDSA].files) == (GOOD, {"mine.py": b"X = 1"})
 
 
 def encrypted():
@@ -341,7 +392,7 @@ def test_ids_differ_beyond_case(tmp_path):
 
 
 def test_nothing_to_read_is_said(tmp_path):
-    assert "no submissions" in run(tmp_path)[1][0].cause
+    assert run(tmp_path) == ({}, [])
     for name in ("absent", "cut.zip"):
         with pytest.raises(CourseError, match=name):
             run(write(tmp_path, {"cut.zip": b"PK\3\4"}) / name)

@@ -1,5 +1,6 @@
 import csv
 import io
+from dataclasses import replace
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -8,9 +9,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autograder.intake.packing import pack_sheet
-from autograder.records import Student, Total
-from autograder.sheets import export_table, fill_lms_sheet, match, read_roster, write_csv
+from autograder.records import Student, System, Total, Upload
+from autograder.reports.exporting import fill_sheet
+from autograder.samples.packing import pack_sheet
+from autograder.sheets import LmsSheet, export_table, read_roster, write_csv
+from autograder.term.ledger import Download, Ledger
+from autograder.term.people import People, Source
+from autograder.term.term import Term
 from rlutils.errors import CourseError
 
 MOODLE = """\
@@ -43,6 +48,22 @@ BO = Student("Bo Kim_103", "Bo Kim", "103")
 
 def total(student, score, status="graded", notebook="02_fdsa"):
     return Total(student, notebook, status, score, 10)
+
+
+def fill_lms_sheet(totals, sheet, out, column=None):
+    """As if each notebook had come in a download of its own."""
+    notebooks = sorted({each.notebook for each in totals})
+    uploads = {n: tuple(Upload(t.student) for t in totals if t.notebook == n) for n in notebooks}
+    term = Term(Ledger([Download(n, n, uploads[n], (n,)) for n in notebooks]), notebooks)
+    placed = [replace(t, account=(notebooks.index(t.notebook), t.student.id)) for t in totals]
+    return fill_sheet(term, placed, notebooks, LmsSheet(sheet, column), out)
+
+
+def rows_of(students, roster):
+    """The roster's line for each student who has one."""
+    people = People([Source(students), Source([each.student for each in roster], is_roster=True)])
+    lines = {people.at[1, entry.student.id]: entry.line for entry in roster}
+    return {s.id: lines[person] for s in students if (person := people.at[0, s.id]) in lines}
 
 
 def cells(text):
@@ -121,7 +142,8 @@ def test_canvas_is_filled_and_nothing_else_changes(fill, save):
 def test_moodle_in_other_languages(fill, sheet, text):
     assert fill(text, [total(ZOE, 7.25)])[0][1][3] == "14,50"
     (entry,) = read_roster(sheet(text), ZoneInfo("Europe/Berlin"))
-    assert (entry.student, entry.submitted) == (ZOE, datetime(2026, 3, 2, 13, 3))
+    assert entry.student == replace(ZOE, system=System.MOODLE)
+    assert entry.submitted == datetime(2026, 3, 2, 13, 3)
 
 
 def test_a_notebook_not_handed_in_counts_as_nothing(fill):
@@ -131,7 +153,7 @@ def test_a_notebook_not_handed_in_counts_as_nothing(fill):
 
 def test_another_moodle_assignment_does_not_lower_the_marks(fill):
     last_week = total(Student("Zoë Lee_7", "Zoë Lee", "7"), 10, notebook="03_ars")
-    with pytest.raises(CourseError, match=r"handed in 03_ars.*--notebook 02_fdsa"):
+    with pytest.raises(CourseError, match=r"handed in 03_ars.*--notebook 02"):
         fill(MOODLE, [total(ZOE, 10), last_week])
 
 
@@ -175,10 +197,11 @@ def test_sample_sheets_can_be_filled(tmp_path, fill, lms):
     assert "10.00" in rows[-2] and "20.00" in rows[-1]
 
 
-def test_table_tells_missing_from_zero_and_joins_moodle_assignments(tmp_path):
-    first, second = (Student(f"a_{n}", "=1+1", n, "a@example.org") for n in "12")
-    totals = [total(first, 4), total(second, 5, "pending", "03_ars"), total(ZOE, 0)]
-    export_table([*totals, total(BO, None, "missing")], tmp_path / "out.csv")
+def test_table_tells_missing_from_zero(tmp_path):
+    formula = Student("a", "=1+1")
+    totals = [total(formula, 4), total(formula, 5, "pending", "03_ars"), total(ZOE, 0)]
+    totals += [total(BO, None, "missing"), total(ZOE, None, "missing", "03_ars")]
+    export_table(totals, ["02_fdsa", "03_ars"], tmp_path / "out.csv")
     header, *rows = read(tmp_path / "out.csv")
     wanted = [header.index(name) for name in ("name", "02_fdsa", "03_ars", "total", "status")]
     assert [[row[i] for i in wanted] for row in rows] == [
@@ -202,17 +225,14 @@ def test_table_tells_missing_from_zero_and_joins_moodle_assignments(tmp_path):
     ],
 )
 def test_matching(sheet, student, line):
-    matching = match([student], read_roster(sheet(CANVAS)))
-    assert [entry.line for entry in matching.entries.values()] == ([line] if line else [])
-    assert matching.unmatched_students == ([] if line else [student])
-    assert len(matching.unmatched_entries) == 3 - bool(line)
+    assert rows_of([student], read_roster(sheet(CANVAS))).get(student.id) == line
 
 
 def test_two_students_cannot_share_a_row(sheet):
     roster = read_roster(sheet(" SURNAME ;First name;E-Mail\nKim;Bo;bo@example.org\n"))
-    assert not match([Student("a", "Bo Kim"), Student("b", "Bo Kim")], roster).entries
+    assert not rows_of([Student("a", "Bo Kim"), Student("b", "Bo Kim")], roster)
     students = [Student("a", "Bo Kim"), Student("b", "Bo Kim", email="BO@example.org")]
-    assert list(match(students, roster).entries) == ["b"]
+    assert list(rows_of(students, roster)) == ["b"]
 
 
 def times(sheet, *texts):

@@ -1,0 +1,119 @@
+"""Say which marks have changed since they were last published, and why."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from autograder.course.storage import Documents
+from autograder.course.work import Work
+from autograder.records import some
+from autograder.term.term import Member, Term
+
+
+@dataclass(frozen=True)
+class Published:
+    student: str
+    notebook: str
+    work: str
+    automatic: dict[str, float | None]
+    raw_score: float | None
+    penalty: float
+    ruled: dict[str, str]
+    """Tasks that are dropped, given or to be rechecked."""
+
+    @classmethod
+    def of(cls, student: str, work: Work) -> "Published":
+        assert work.hand_in
+        said = ("dropped", "given", "recheck")
+        return cls(
+            student,
+            work.assignment.name,
+            work.hand_in.work,
+            {item.task.name: item.automatic for item in work.items},
+            None if work.score is None else work.raw_score,
+            work.lateness.penalty,
+            {item.task.name: item.mark.status for item in work.items if item.mark.status in said},
+        )
+
+    @property
+    def score(self) -> float | None:
+        return None if self.raw_score is None else round(self.raw_score - self.penalty, 6)
+
+
+class Change(NamedTuple):
+    student: str
+    notebook: str
+    before: float | None
+    after: float | None
+    why: str
+
+
+class Changes:
+    """What the instructor's own marking changes is no news to them, and is left out."""
+
+    def __init__(self, documents: Documents, term: Term) -> None:
+        self.found: list[Change] = []
+        self._documents = documents
+        self._now: list[Published] = []
+        self._before: dict[tuple[str, str], list[Published]] = defaultdict(list)
+        for each in documents.read("published", list[Published]):
+            member = term.known_as(each.student)
+            self._before[member.student.id if member else each.student, each.notebook].append(each)
+
+    def add(self, member: Member, work: Work) -> None:
+        if not work.hand_in:
+            return
+        earlier = self._before.pop((member.student.id, work.assignment.name), [])
+        if not work.is_graded:
+            self._now += earlier
+            return
+        now = Published.of(member.student.id, work)
+        self._now.append(now)
+        for before in earlier:
+            is_news = (
+                before.score != now.score
+                or "recheck" in dict(now.ruled.items() - before.ruled.items()).values()
+            )
+            if is_news and (why := "; ".join(_reasons(before, now, member, work, len(earlier)))):
+                self.found.append(Change(now.student, now.notebook, before.score, now.score, why))
+
+    def finish(self) -> list[Change]:
+        why = "the work no longer counts for this person"
+        for (student, notebook), earlier in self._before.items():
+            self.found += [Change(student, notebook, each.score, None, why) for each in earlier]
+        return self.found
+
+    def remember(self) -> None:
+        self._documents.write("published", self._now)
+
+
+def _reasons(
+    before: Published, now: Published, member: Member, work: Work, records: int
+) -> Iterator[str]:
+    if records > 1 and before.student != now.student:
+        yield f"{before.student}, who had that mark, is the same person"
+    rulings = [task for task in now.automatic if before.ruled.get(task) != now.ruled.get(task)]
+    if before.work != now.work:
+        verb = (
+            "you chose" if member.decisions[now.notebook].is_chosen else "another version counts:"
+        )
+        yield f"{verb} {work.hand_in}"
+    elif regraded := [
+        f"`{task}` {_points(before.automatic.get(task))} → {_points(now.automatic.get(task))}"
+        for task in before.automatic | now.automatic
+        if before.automatic.get(task) != now.automatic.get(task) and task not in rulings
+    ]:
+        yield f"the grader or the notebook has changed: {some(regraded)}"
+    for task in rulings:
+        if (ruling := now.ruled.get(task)) == "recheck":
+            yield f"your mark for `{task}` needs a second look"
+        elif ruling or before.ruled[task] != "recheck":
+            yield f"`{task}` is {ruling or 'restored'}"
+    share = before.penalty / before.raw_score if before.raw_score else 0.0
+    if abs(share * (now.raw_score or 0.0) - now.penalty) > 0.02:
+        yield f"the late penalty was {before.penalty:g} and is {now.penalty:g}"
+
+
+def _points(score: float | None) -> str:
+    return "none" if score is None else f"{score:g}"

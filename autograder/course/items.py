@@ -1,0 +1,105 @@
+"""One task's mark as it finally stands: the engine's, or what the instructor made of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from autograder.assignments import Task
+from autograder.course.markings import Entry, Marking, answer_key
+from autograder.grading.results import Mark
+from autograder.rubrics import Rubric, RubricItem, carried, score_of
+from autograder.term.ledger import Ruling
+
+
+@dataclass(frozen=True)
+class Item:
+    task: Task
+    mark: Mark
+    automatic: float | None = None
+    entry: Entry = Entry()  # noqa: RUF009
+    """What Formgrader should show. A mark on another answer is not in it."""
+    comment_is_earlier: bool = False
+    """Whether the comment was made on an answer that has since changed."""
+    rubric: tuple[RubricItem, ...] = ()
+    """The items that the answer carries."""
+    reason: str = ""
+    """Why the instructor overrode the engine; if the status is `recheck`, on an earlier answer."""
+
+    @property
+    def comment(self) -> str:
+        return self.entry.comment
+
+    @property
+    def is_open(self) -> bool:
+        return self.mark.score is None or self.mark.status == "recheck"
+
+
+def settle(
+    task: Task, mark: Mark, markings: Sequence[Marking], ruling: Ruling | None, rubric: Rubric
+) -> Item:
+    """Of the `markings`, a later one overrides an earlier one."""
+    key = answer_key(mark)
+    comments = [each for each in markings if each.comment is not None]
+    comment = next((each for each in reversed(comments) if each.answer == key), None)
+    comment = comment or next(reversed(comments), None)
+    item = Item(
+        task,
+        mark,
+        mark.score,
+        Entry(comment=comment.comment or "" if comment else ""),
+        comment_is_earlier=bool(comment and comment.comment and comment.answer != key),
+    )
+    if ruling and mark.status != "unreadable":
+        message = "Dropped for everyone." if ruling is Ruling.DROPPED else "Given to everyone."
+        ruled = replace(mark, status=ruling.value, score=task.points, message=message, mistake="")
+        return replace(item, mark=ruled, automatic=task.points)
+    by_answer = {m.answer: _scored(m, rubric, task) for m in markings if m.comment is None}
+    if marking := by_answer.get(key):
+        return _marked(item, marking, rubric) if marking.gives_marks else item
+    earlier = [each for each in by_answer.values() if each.gives_marks]
+    if not earlier or mark.status == "unreadable":
+        return item
+    return _to_recheck(item, max(earlier, key=lambda each: each.number), "The answer has changed")
+
+
+def _scored(marking: Marking, rubric: Rubric, task: Task) -> Marking:
+    """A changed item changes the marks that rest on it. Without its last item, there is none."""
+    if not marking.items:
+        return marking
+    items = carried(rubric, marking.items)
+    score = score_of(items, task.points) if items else None
+    return replace(marking, score=score, points=task.points, items=tuple(i.id for i in items))
+
+
+def _marked(item: Item, marking: Marking, rubric: Rubric) -> Item:
+    task, mark = item.task, item.mark
+    if marking.score is not None and marking.points != task.points:
+        return _to_recheck(item, marking, "Its points have changed")
+    item = replace(item, entry=item.entry._replace(score=marking.score, extra=marking.extra))
+    if marking.score is None:
+        return replace(item, mark=replace(mark, score=_total(item, marking)))
+    if not 0 <= marking.score <= task.points:
+        message = (
+            f"It was given {marking.score:g} of {task.points:g} points, and awaits a correction."
+        )
+        return replace(item, mark=replace(mark, status="recheck", score=None, message=message))
+    message = "Marked by your instructor." + f" The check said: {mark.message}" * (not task.written)
+    marked = replace(mark, status="marked", score=_total(item, marking), message=message)
+    chosen = tuple(carried(rubric, marking.items))
+    return replace(item, mark=marked, rubric=chosen, reason=marking.reason)
+
+
+def _to_recheck(item: Item, marking: Marking, what_changed: str) -> Item:
+    score = _total(item, marking)
+    given = (
+        f"given {marking.score:g} of {marking.points:g}" if marking.score is not None else "marked"
+    )
+    message = f"{what_changed} since it was {given}, so it awaits a second look."
+    if marking.score is not None and not 0 <= marking.score <= item.task.points:
+        score = None
+    mark = replace(item.mark, status="recheck", score=score, message=message)
+    return replace(item, mark=mark, reason=marking.reason)
+
+
+def _total(item: Item, marking: Marking) -> float | None:
+    score = item.automatic if marking.score is None else marking.score
+    return None if score is None else score + (marking.extra or 0.0)

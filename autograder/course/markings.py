@@ -1,0 +1,193 @@
+"""Manual marks and comments. Each belongs to the answer that was read, and is never deleted."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import sqlalchemy as sql
+from nbgrader import api
+
+from autograder.course import database
+from autograder.course.database import CELLS, COMMENTS, GRADES, MARKINGS, RESULTS, SHOWN
+from autograder.course.storage import decode, encode
+from autograder.grading.results import Mark, Result
+from autograder.records import digest
+from autograder.term.term import Member
+
+
+@dataclass(frozen=True)
+class Marking:
+    student: str
+    hand_in: str
+    notebook: str
+    task: str
+    answer: str
+    """`answer_key` of what the marker had before them."""
+    points: float = 0.0
+    """What the task was worth then."""
+    score: float | None = None
+    extra: float | None = None
+    comment: str | None = None
+    """If there is one, even an empty one, this marking says nothing of the score."""
+    items: tuple[str, ...] = ()
+    """Of the rubric. Where there are any, the score follows from them."""
+    reason: str = ""
+    """For an override. The student reads it."""
+    marker: str = ""
+    number: int = 0
+    """Later markings have higher ones."""
+
+    @property
+    def gives_marks(self) -> bool:
+        return self.score is not None or self.extra is not None or bool(self.items)
+
+
+class Entry(NamedTuple):
+    """What nbgrader's rows hold of an instructor's word on one task."""
+
+    score: float | None = None
+    extra: float | None = None
+    comment: str = ""
+
+
+@dataclass
+class Shown:
+    """A row that differs from this has been edited in Formgrader."""
+
+    hand_in: str
+    work: str
+    entries: dict[str, Entry] = field(default_factory=dict)
+    extension_seconds: float | None = None
+    remarks: str = ""
+    """A digest of those in Formgrader's notebook."""
+    is_provisional: bool = False
+
+
+def answer_key(mark: Mark) -> str:
+    # The same code may earn another score beside another helper file.
+    return digest(mark.answer, mark.score)
+
+
+class Markings:
+    def __init__(self, gradebook: api.Gradebook) -> None:
+        self._db = gradebook.db
+        self._by_hand_in: dict[str, list[Marking]] = defaultdict(list)
+        self._newest = 0
+        self._read_new()
+
+    def __iter__(self) -> Iterator[Marking]:
+        return (marking for each in self._by_hand_in.values() for marking in each)
+
+    def add(self, markings: Iterable[Marking]) -> None:
+        if rows := [{"body": encode(marking)} for marking in markings]:
+            self._db.execute(MARKINGS.insert(), rows)
+            self._read_new()
+
+    def on(self, member: Member, notebook: str) -> dict[str, list[Marking]]:
+        """By task, all that concern a member's versions. Their own outrank their partners'."""
+        ids = {hand_in.id for hand_in in member.hand_ins.get(notebook, ())}
+        found = [marking for each in ids for marking in self._by_hand_in.get(each, ())]
+        own = member.person.ids | {member.student.id} if found else set()
+        by_task = defaultdict(list)
+        for marking in sorted(found, key=lambda each: (each.student in own, each.number)):
+            by_task[marking.task].append(marking)
+        return by_task
+
+    def gather(self, notebooks: Collection[str] | None = None) -> None:
+        """Record what has been entered through nbgrader, in all submitted notebooks or in these."""
+        query = database.graded_notebooks(SHOWN.c.body).where(SHOWN.c.body.is_not(None))
+        if notebooks is not None:
+            query = query.where(SHOWN.c.id.in_(notebooks))
+        entered = entries(self._db, notebooks)
+        for row in self._db.execute(query).all():
+            shown = decode(row.body, Shown)
+            if (now := entered.get(row.id, {})) != shown.entries:
+                self.add(self.edits(row, shown, now))
+                save_shown(self._db, row.id, replace(shown, entries=now))
+
+    def edits(self, row: Any, shown: Shown, now: dict[str, Entry]) -> Iterator[Marking]:
+        result = Result.loads(self._db.scalar(sql.select(RESULTS.c.result).filter_by(id=row.id)))
+        points = _points(self._db, row.id)
+        for mark in (mark for mark in result.marks if mark.task in points):
+            before, after = shown.entries.get(mark.task, Entry()), now.get(mark.task, Entry())
+            about = row.student, shown.hand_in, row.notebook, mark.task, answer_key(mark)
+            if before[:2] != after[:2]:
+                yield Marking(*about, points[mark.task], after.score, after.extra)
+            if before.comment != after.comment:
+                yield Marking(*about, comment=after.comment)
+
+    def carry_over(self, hand_ins: Iterable[str], old: Result, new: Result) -> None:
+        """The same file was graded again, by another engine or master. Its answers are the same."""
+        before, after = ({mark.task: mark for mark in result.marks} for result in (old, new))
+        arrivals = [mark for mark in new.marks if mark.task not in before]
+        moves = {}
+        for mark in old.marks:
+            now = after.get(mark.task)
+            if now is None:  # A renamed question is recognised by its answer.
+                now = next((each for each in arrivals if each.answer == mark.answer), None)
+                arrivals = [each for each in arrivals if each is not now]
+            if now and not _shows_more(now, mark):
+                moves[mark.task, answer_key(mark)] = now
+        for markings in (self._by_hand_in.get(each, []) for each in hand_ins):
+            for at, marking in enumerate(markings):
+                if now := moves.get((marking.task, marking.answer)):
+                    markings[at] = replace(marking, task=now.task, answer=answer_key(now))
+                if markings[at] != marking:
+                    this_one = MARKINGS.update().filter_by(number=marking.number)
+                    self._db.execute(this_one, {"body": encode(markings[at])})
+
+    def _read_new(self) -> None:
+        newer = MARKINGS.select().where(MARKINGS.c.number > self._newest).order_by("number")
+        for self._newest, body in self._db.execute(newer):  # noqa: B020
+            marking = replace(decode(body, Marking), number=self._newest)
+            self._by_hand_in[marking.hand_in].append(marking)
+
+
+def save_shown(db: Any, notebook: str, shown: Shown) -> None:
+    db.execute(SHOWN.delete().filter_by(id=notebook))
+    db.execute(SHOWN.insert(), {"id": notebook, "body": encode(shown)})
+
+
+def entries(db: Any, notebooks: Collection[str] | None = None) -> dict[str, dict[str, Entry]]:
+    """By submitted notebook and task, those that hold anything."""
+    found: dict[str, dict[str, Entry]] = defaultdict(dict)
+
+    def rows(table: sql.Table, *filled: Any) -> Any:
+        query = sql.select(table, CELLS.c.name).join(CELLS, CELLS.c.id == table.c.cell_id)
+        query = query.where(sql.or_(*(column.is_not(None) for column in filled)))
+        return db.execute(
+            query if notebooks is None else query.where(table.c.notebook_id.in_(notebooks))
+        )
+
+    tasks = tasks_by_cell(db)
+    for row in rows(GRADES, GRADES.c.manual_score, GRADES.c.extra_credit):
+        found[row.notebook_id][tasks[row.cell_id][0]] = Entry(row.manual_score, row.extra_credit)
+    for row in rows(COMMENTS, COMMENTS.c.manual_comment):
+        if row.manual_comment:
+            entry = found[row.notebook_id].get(row.name, Entry())
+            found[row.notebook_id][row.name] = entry._replace(comment=row.manual_comment)
+    return found
+
+
+def tasks_by_cell(db: Any) -> dict[str, tuple[str, float]]:
+    cell = api.GradeCell
+    rows = db.execute(sql.select(cell.id, cell.name, cell.cell_type, cell.max_score))
+    return defaultdict(
+        lambda: ("", 0.0),
+        {
+            key: (name.removeprefix("check_") if kind == "code" else name, points)
+            for key, name, kind, points in rows
+        },
+    )
+
+
+def _points(db: Any, notebook: str) -> dict[str, float]:
+    tasks = tasks_by_cell(db)
+    cells = db.scalars(sql.select(GRADES.c.cell_id).filter_by(notebook_id=notebook))
+    return dict(tasks[cell] for cell in cells)
+
+
+def _shows_more(new: Mark, old: Mark) -> bool:
+    """Whether a written answer is now found where the marker was shown none."""
+    return new.status == "pending" and bool(new.answer) and not old.answer

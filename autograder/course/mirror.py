@@ -1,0 +1,91 @@
+"""Make nbgrader's rows, and Formgrader's notebook, say what the course has worked out."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import sqlalchemy as sql
+
+from autograder.course.autograded import autograded_notebook
+from autograder.course.books import Books
+from autograder.course.database import CELLS, COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
+from autograder.course.items import Item
+from autograder.course.markings import Entry, Shown, save_shown
+from autograder.course.work import Work
+from autograder.grading.results import Result
+from autograder.records import digest
+from rlutils.files import write_atomically
+
+
+class Mirror:
+    """It overwrites only what it has read, so a mark entered at this moment is not lost."""
+
+    def __init__(self, books: Books, notebooks: Collection[str]) -> None:
+        self._books, self._db = books, books.gradebook.db
+        self._grades: dict[str, dict[str, Any]] = defaultdict(dict)
+        query = sql.select(GRADES, CELLS.c.name).join(CELLS, CELLS.c.id == GRADES.c.cell_id)
+        for row in self._db.execute(query.where(GRADES.c.notebook_id.in_(notebooks))):
+            self._grades[row.notebook_id][row.name] = row
+
+    def show(
+        self, row: Any, shown: Shown, work: Work, result: Result, extension: timedelta | None
+    ) -> None:
+        entries: dict[str, Entry] = {}
+        for item in work.items:
+            if grade := self._grades[row.id].get(item.task.grade_id):
+                self._show_item(grade, shown.entries.get(item.task.name, Entry()), item)
+                entries |= {item.task.name: item.entry} if item.entry != Entry() else {}
+        if work.lateness.penalty != (row.late_submission_penalty or 0.0):
+            penalty = {"late_submission_penalty": work.lateness.penalty}
+            self._db.execute(NOTEBOOKS.update().filter_by(id=row.id), penalty)
+        seconds = extension.total_seconds() if extension else None
+        if (work.timestamp, seconds) != (row.timestamp, shown.extension_seconds):
+            times = {"timestamp": work.timestamp, "extension": extension or None}
+            self._db.execute(SUBMISSIONS.update().filter_by(id=row.submission), times)
+        remarks = remarks_on(work)
+        now = replace(shown, entries=entries, extension_seconds=seconds)
+        now.remarks = digest(sorted(remarks.items())) if remarks else ""
+        if now.remarks != shown.remarks:
+            content = json.dumps(autograded_notebook(work.assignment, result, remarks))
+            write_atomically(
+                self._books.course.autograded(row.student, row.notebook), content.encode()
+            )
+        if now != shown:
+            save_shown(self._db, row.id, now)
+
+    def commit(self) -> None:
+        self._db.commit()
+
+    def _show_item(self, grade: Any, before: Entry, item: Item) -> None:
+        entry, this_one = item.entry, GRADES.update().filter_by(id=grade.id)
+        if (grade.auto_score, grade.needs_manual_grade) != (item.automatic, item.is_open):
+            self._db.execute(
+                this_one, {"auto_score": item.automatic, "needs_manual_grade": item.is_open}
+            )
+        if before[:2] != entry[:2]:
+            unedited = this_one.where(
+                GRADES.c.manual_score.is_not_distinct_from(before.score),
+                GRADES.c.extra_credit.is_not_distinct_from(before.extra),
+            )
+            self._db.execute(unedited.values(manual_score=entry.score, extra_credit=entry.extra))
+        if before.comment != entry.comment:
+            cells = sql.select(CELLS.c.id).filter_by(name=item.task.name)
+            unedited = COMMENTS.update().where(
+                COMMENTS.c.notebook_id == grade.notebook_id,
+                COMMENTS.c.cell_id.in_(cells),
+                sql.func.coalesce(COMMENTS.c.manual_comment, "") == before.comment,
+            )
+            self._db.execute(unedited.values(manual_comment=entry.comment or None))
+
+
+def remarks_on(work: Work) -> dict[str, str]:
+    """What a marker should know, by task; under the empty name, of the whole notebook."""
+    said = ("recheck", "dropped", "given")
+    remarks = {item.task.name: item.mark.message for item in work.items if item.mark.status in said}
+    if work.lateness.penalty:
+        total = f"The marks below are before that; the total is {work.score:g}."
+        remarks[""] = f"{work.lateness.explanation} {total}"
+    return remarks

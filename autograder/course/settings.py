@@ -1,0 +1,25 @@
+"""What the course's `nbgrader_config.py` sets. It names the plug-ins, and does not import them."""
+
+from pathlib import Path
+
+from sqlalchemy import URL
+from traitlets.config import Config
+
+_PLUGINS = "autograder.course.plugins"
+
+
+def configure(c: Config, config_file: str) -> None:
+    c.Autograde.exporter_class = f"{_PLUGINS}.FolderExporter"
+    c.Autograde.pre_convert_hook = f"{_PLUGINS}.use_standard_name"
+    c.Autograde.sanitize_preprocessors = []
+    c.Autograde.autograde_preprocessors = [f"{_PLUGINS}.GradeAnswers"]
+    c.Autograde.force = True
+    c.GenerateFeedback.exporter_class = f"{_PLUGINS}.FeedbackExporter"
+    c.GenerateFeedback.preprocessors = []
+    c.GenerateFeedback.force = True
+    # Defaults only: an earlier line of the same file may have chosen otherwise.
+    c.ExportApp.setdefault("plugin_class", f"{_PLUGINS}.SafeCsvExport")
+    c.AssignLatePenalties.setdefault("plugin_class", "autograder.course.lateness.LatePenalty")
+    # nbgrader would put the path into a URL as it is, where `?` and `%` have meanings.
+    gradebook = Path(config_file).resolve().with_name("gradebook.db")
+    c.CourseDirectory.setdefault("db_url", str(URL.create("sqlite", database=str(gradebook))))

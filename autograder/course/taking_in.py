@@ -1,0 +1,127 @@
+"""Enter a download and its roster into the ledger."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import tzinfo
+from itertools import groupby
+from pathlib import Path
+
+from autograder.assignments import exercises_by_notebook
+from autograder.course.books import Books
+from autograder.intake import collect
+from autograder.intake.collection import is_zip
+from autograder.intake.files import decode_name
+from autograder.names import squeezed
+from autograder.records import RosterEntry, System, Upload, digest
+from autograder.sheets import read_pairs, read_roster
+from autograder.term.ledger import Channel, Download, Ledger, Roster
+from autograder.term.term import Term, groups_of
+from rlutils.errors import CourseError
+from rlutils.lockstep import progress
+
+
+def take_in(
+    books: Books,
+    source: Path | None,
+    roster: Path | None,
+    notebooks: Sequence[str],
+    pairs: Path | None,
+    timezone: tzinfo | None,
+) -> list[int]:
+    """Record all of it or none. Return the numbers of the downloads in `source`."""
+    ledger = books.ledger
+    entries = read_roster(roster, timezone) if roster else None
+    numbers = [
+        _record_download(ledger, replace(each, notebooks=tuple(notebooks) or None), bool(timezone))
+        for each in (_read_downloads(books, source, timezone) if source else ())
+    ]
+    ids = [ledger.downloads[number].id for number in numbers]
+    if source and source.resolve().is_relative_to(books.course.submitted):
+        ids += [each.id for each in ledger.downloads if each.channel is Channel.IN_PLACE]
+    if entries:
+        _record_roster(ledger, entries, ids)
+    if pairs:
+        term = Term(ledger, exercises_by_notebook())
+        groups = read_pairs(pairs, lambda cell: term.find(cell).student.id)
+        for name in notebooks or [n for number in numbers for n in term.purposes[number].notebooks]:
+            ledger.decisions.partners[name] = groups
+    books.save()
+    return numbers
+
+
+def withdraw(books: Books, source: Path) -> None:
+    """A download's place stays, since a choice refers to the number of those before it."""
+    ledger = books.ledger
+    ids = {download.id for download in _read_downloads(books, source, None)}
+    if not ids.intersection(each.id for each in ledger.downloads):
+        raise CourseError(f"{source} was not graded in this course, or has changed since.")
+    ledger.downloads = [
+        replace(each, uploads=(), notebooks=()) if each.id in ids else each
+        for each in ledger.downloads
+    ]
+    ledger.rosters = [each for each in ledger.rosters if ids.isdisjoint(each.downloads)]
+    books.save()
+
+
+def _read_downloads(books: Books, source: Path, timezone: tzinfo | None) -> list[Download]:
+    """Store the files in `source`, which may hold several downloads."""
+    course, source = books.course, source.resolve()
+    if source == course.root:
+        raise CourseError("The submissions and the course need folders of their own.")
+    skip = [course.root]
+    if source.is_relative_to(course.submitted):
+        # Folders that are called after a notebook were read when the course was opened.
+        source, skip = course.submitted, [*skip, *books.submitted.folders()]
+    found = collect(source, exercises_by_notebook(), books.files.keep, skip=skip, timezone=timezone)
+    name = decode_name(os.fsencode(source.name))
+    channel = Channel.DOWNLOAD if source.is_dir() or is_zip(source) else Channel.LONE_FILE
+    downloads = []
+    for batch, group in groupby(progress(found, "Reading"), lambda upload: upload.batch):
+        uploads = tuple(group)
+        key = digest([_identity(upload, is_zip(source)) for upload in uploads])
+        downloads.append(Download(key, f"{name}/{batch}".rstrip("/"), uploads, channel=channel))
+    return downloads
+
+
+def _record_download(ledger: Ledger, download: Download, has_timezone: bool) -> int:
+    """Return its number. One that is known keeps its place, and what was said of it."""
+    for number, known in enumerate(ledger.downloads):
+        if known.id == download.id:
+            if known.uploads:
+                uploads = known.uploads
+                if has_timezone:
+                    pairs = zip(download.uploads, known.uploads, strict=True)
+                    uploads = tuple(replace(new, saved=old.saved) for new, old in pairs)
+                notebooks = download.notebooks or known.notebooks
+                download = replace(known, uploads=uploads, notebooks=notebooks)
+            ledger.downloads[number] = download
+            return number
+    ledger.downloads.append(download)
+    return len(ledger.downloads) - 1
+
+
+def _record_roster(ledger: Ledger, entries: list[RosterEntry], downloads: list[str]) -> None:
+    """It takes the place of an earlier roster of its kind for the same download."""
+    belongs_to = tuple(downloads or _downloads_of(entries, ledger))
+    roster = Roster(tuple(entries), belongs_to)
+    others = [r for r in ledger.rosters if (r.downloads, r.system) != (belongs_to, roster.system)]
+    ledger.rosters = [*others, roster]
+
+
+def _identity(upload: Upload, is_zipped: bool) -> tuple[object, ...]:
+    files = [(each.origin, each.notebook, sorted(each.files.items())) for each in upload.versions]
+    problems = [problem.origin for problem in upload.problems]
+    return upload.student.id, files, problems, upload.dated if is_zipped else upload.saved
+
+
+def _downloads_of(entries: list[RosterEntry], ledger: Ledger) -> list[str]:
+    """A Moodle worksheet shows by its numbers, or its groups, which download it belongs to."""
+    students = [entry.student for entry in entries if entry.student.system is System.MOODLE]
+    numbers, groups = {each.lms_user_id for each in students}, groups_of(0, students)
+    for download in reversed(ledger.downloads):
+        accounts = [u.student for u in download.uploads if u.student.system is System.MOODLE]
+        listed = sum(a.lms_user_id in numbers or squeezed(a.name) in groups for a in accounts)
+        if 2 * listed > len(accounts) and download.channel is Channel.DOWNLOAD:
+            return [download.id]
+    return []

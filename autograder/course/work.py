@@ -1,0 +1,45 @@
+"""One person's standing in one notebook."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from autograder.assignments import Assignment
+from autograder.course.items import Item
+from autograder.course.lateness import Lateness
+from autograder.term.counting import HandIn
+
+
+@dataclass(frozen=True)
+class Work:
+    assignment: Assignment
+    items: list[Item]
+    hand_in: HandIn | None = None
+    timestamp: datetime | None = None
+    due: datetime | None = None
+    lateness: Lateness = Lateness()  # noqa: RUF009
+    doubts: tuple[str, ...] = ()
+    """No LMS gets the mark until these are settled."""
+    offers: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    is_graded: bool = True
+    is_unmatched: bool = False
+    """None is theirs for certain, but work under another id may be."""
+
+    @property
+    def raw_score(self) -> float:
+        return round(sum(item.mark.score or 0.0 for item in self.items), 6)
+
+    @property
+    def status(self) -> str:
+        statuses = {item.mark.status for item in self.items}
+        if absent := statuses & {"missing", "unreadable"}:
+            return absent.pop()
+        if self.doubts or self.is_unmatched:
+            return "attention"
+        return "pending" if any(item.is_open for item in self.items) else "graded"
+
+    @property
+    def score(self) -> float | None:
+        if self.status in ("missing", "unreadable") or self.is_unmatched or not self.is_graded:
+            return None
+        return round(self.raw_score - self.lateness.penalty, 6)
