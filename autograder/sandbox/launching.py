@@ -85,6 +85,7 @@ class _Zygote:
         self._control, theirs = socket.socketpair()
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= dict.fromkeys(("HOME", "TMPDIR", "MPLCONFIGDIR"), str(self._scratch))
+        # Numba insists on a cache that it can write to.
         environment |= {"NUMBA_CACHE_DIR": str(self._scratch / ".numba")}
         environment |= child_environment(self._scratch)
         arguments = [PACKAGE.parent, theirs.fileno(), *import_folders()]

@@ -4,10 +4,14 @@ Left out, among the rest, are sockets, new processes, signals, tracing, and chan
 owner or times of a file, which Landlock does not cover.
 """
 
+import ctypes
 import errno
 import fcntl
 import os
+import struct
 from typing import Any
+
+from autograder.sandbox.landlock import forbid_new_privileges, libc
 
 _ALLOWED = """
     read readv pread64 write writev pwrite64 lseek close dup dup2 dup3 ftruncate fsync fdatasync
@@ -21,10 +25,30 @@ _ALLOWED = """
     getpid gettid getuid geteuid getgid getegid exit exit_group
 """
 _CLONE_THREAD = 0x10000
+_PR_SET_SECCOMP, _MODE_FILTER, _INSTRUCTION_BYTES = 22, 2, 8
 
 
-def syscall_filter() -> Any:
-    """Return a filter whose `load()` restricts the calling process for good."""
+class SyscallFilter:
+    """Compiled once, and not by each child that loads it."""
+
+    def __init__(self) -> None:
+        with os.fdopen(os.memfd_create("filter"), "w+b") as file:
+            _rules().export_bpf(file)
+            file.seek(0)
+            code = file.read()
+        self._code = ctypes.create_string_buffer(code)
+        self._program = struct.pack(
+            "HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(self._code)
+        )
+
+    def load(self) -> None:
+        """Restrict the calling thread, and those that it starts, for good."""
+        forbid_new_privileges()
+        if libc.prctl(_PR_SET_SECCOMP, ctypes.c_ulong(_MODE_FILTER), self._program):
+            raise OSError(f"seccomp refused its filter ({os.strerror(ctypes.get_errno())})")
+
+
+def _rules() -> Any:
     try:
         import pyseccomp as seccomp
     except (ImportError, RuntimeError, OSError) as error:

@@ -15,6 +15,7 @@ import resource
 import signal
 import socket
 import sys
+import types
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -38,6 +39,8 @@ def main(control_descriptor: int) -> None:
     control, scratch = socket.socket(fileno=control_descriptor), Path.cwd()
     settings = json.load(sys.stdin)
     child.silence_standard_streams()
+    # MuJoCo's viewer. There is no screen, and importing it would start a program.
+    sys.modules["glfw"] = types.ModuleType("glfw")
     for module in pkgutil.iter_modules(trials.__path__):
         importlib.import_module(f"{trials.__name__}.{module.name}")
     for name in settings["preload"]:
@@ -66,17 +69,19 @@ def _prepare(readable: list[str], listable: list[str], scratch: Path) -> Callabl
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     try:
         files = landlock.Ruleset(map(Path, readable), map(Path, listable), scratch)
-        calls = seccomp.syscall_filter()
+        calls = seccomp.SyscallFilter()
     except OSError as error:
         return str(error)
 
+    os.register_at_fork(before=files.before_fork)
+
     def confine() -> None:
         landlock.libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+        files.enforce()
         for kind, limit in _LIMITS.items():
             ceiling = resource.getrlimit(kind)[1]
             limit = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
             resource.setrlimit(kind, (limit, limit))
-        files.enforce()
         calls.load()
 
     return confine

@@ -4,7 +4,7 @@ A shortcut is tried first, and counts only where it passes. Before an answer los
 the student's cells have run.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from rlutils.checks.attempts import Kind
@@ -43,22 +43,25 @@ def examine(
     recordings = {name: (hidden or visible)(name) for name in program.exercises}
     examined = {}
 
-    def play(statements: Sequence[int], strict: bool = False) -> Run:
-        run = session.play(Run(statements, dict(recordings), strict))
-        for name in filter(run.passed, run.recordings):
+    def accept(run: Run, names: Iterable[str]) -> None:
+        for name in filter(run.passed, names):
             moment, verdict = max(run.verdicts[name].items())
             examined[name] = Examined(Finding("correct", "Correct."), moment, verdict)
             del recordings[name]
-        return run
 
-    runs = [play(program.shortcut())]
-    if (
-        any(map(program.may_answer, recordings))
-        and (everything := program.everything()) != runs[0].statements
-    ):
-        runs = [play(everything)]
-    if any(map(program.may_answer, recordings)) and runs[0].went_past_an_error:
-        runs.append(play(runs[0].statements, strict=True))
+    def play(statements: Sequence[int], strict: bool = False) -> Run:
+        return session.play(Run(statements, dict(recordings), strict))
+
+    run = play(program.shortcut())
+    # An error among what an answer needs suggests that the shortcut has left something out.
+    accept(run, [n for n in run.recordings if not program.bearing_on([n]) & run.errors.keys()])
+    if any(map(program.may_answer, recordings)) and program.everything() != run.statements:
+        run = play(program.everything())
+    accept(run, list(recordings))
+    runs = [run]
+    if any(map(program.may_answer, recordings)) and run.went_past_an_error:
+        runs.append(play(run.statements, strict=True))
+        accept(runs[-1], list(recordings))
     if all(run.is_over for run in runs):
         examined |= _explain(session, runs, list(recordings), visible if hidden else None, worth)
     too_long = Finding("error", "The notebook takes too long to run.", doubt=True)

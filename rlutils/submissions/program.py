@@ -43,7 +43,7 @@ class Program:
         quick = [at for at in self._own if self.statements[at].quick]
         needed = self.bearing_on(self.exercises)
         needed -= {at for at in self._experiments if self.statements[at].role is not Role.IMPORT}
-        return sorted({*self._always, *quick, *needed})
+        return sorted({*self._always, *quick, *needed, *self._written_files})
 
     def everything(self) -> list[int]:
         """All that the student wrote. The course's experiments stay off, unless an answer's."""
@@ -87,7 +87,8 @@ class Program:
 
     @cached_property
     def _own(self) -> list[int]:
-        off = self._given | self._experiments
+        imports = {at for at, each in enumerate(self.statements) if each.role is Role.IMPORT}
+        off = self._given | (self._experiments - imports)
         return [at for at in range(len(self.statements)) if at not in off]
 
     @cached_property
@@ -122,8 +123,20 @@ class Program:
 
     @cached_property
     def _mutable(self) -> set[str]:
-        others = (each for each in self.statements if each.role is Role.OTHER)
-        return {name for each in others for name in each.binds}.difference(self.exercises)
+        """Data, classes, and whatever comes from the student's own modules."""
+        own = set(map(_module_name, [*self.files, *self._written_files.values()]))
+        names = (
+            each.binds
+            for each in self.statements
+            if each.role is Role.OTHER
+            or (each.role is Role.IMPORT and own.intersection(re.findall(r"\w+", each.code)))
+        )
+        return set().union(*names).difference(self.exercises)
+
+    @cached_property
+    def _written_files(self) -> dict[int, str]:
+        matches = enumerate(_WRITES_FILE.match(each.source) for each in self.statements)
+        return {at: match[1] for at, match in matches if match}
 
     @cached_property
     def _changers(self) -> dict[str, list[int]]:
@@ -143,6 +156,8 @@ class Program:
         def affected(at: int, statement: Statement) -> Iterable[str]:
             if statement.error:
                 return ()
+            if statement.role is Role.IMPORT and at in self._experiments:
+                return statement.binds | {"rlutils"}  # It makes `rlutils.exact` and others exist.
             if at in self._given or self._only_defines(at):
                 return statement.binds
             called = filter(self._is_function, self._closure(statement.reads, helpers))
@@ -186,10 +201,8 @@ class Program:
             for name, content in sorted(self.files.items())
             if name.endswith((".py", ".ipynb")) and _module_name(name) in wanted
         ]
-        for each in self.statements:
-            if (written := _WRITES_FILE.match(each.source)) and _module_name(written[1]) in wanted:
-                texts.append(each.source)
-        return texts
+        written = (at for at, file in self._written_files.items() if _module_name(file) in wanted)
+        return texts + [self.statements[at].source for at in written]
 
 
 def _module_name(file: str) -> str:

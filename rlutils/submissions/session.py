@@ -116,7 +116,9 @@ class Session:
                 outcome = self._execute(run, process, at)
                 if outcome.kind is not Kind.RETURNED:
                     run.errors[at] = outcome.value
-                    if may_differ_in_jupyter(outcome._replace(line=statement.code)):
+                    if statement.opaque or may_differ_in_jupyter(
+                        outcome._replace(line=statement.code)
+                    ):
                         run.gaps[at] = outcome.value
                     else:
                         failed_cells.add(cell)

@@ -14,6 +14,7 @@ from rlutils.checks.notebook_file import bindings, runs_unseen_code
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _SLOW = (ast.For, ast.AsyncFor, ast.While, ast.comprehension, ast.Await, ast.Import, ast.ImportFrom)
+_OPAQUE_MAGICS = ("%pylab", "%store", "%load ", "%reset")
 _CONSTANT = (ast.Constant, ast.UnaryOp, ast.BinOp, ast.operator, ast.unaryop)
 
 
@@ -121,7 +122,7 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
             case ast.Call() if (magic := _magic_text(item)) is not None:
                 inner = unparsed(magic)
                 reads, binds = reads | inner.reads, binds | inner.binds
-                opaque |= inner.opaque or magic.startswith(("%pylab", "%store", "%load "))
+                opaque |= inner.opaque or magic.startswith(_OPAQUE_MAGICS)
     if isinstance(node, ast.For):
         reads -= _words(ast.unparse(node.target))
     checks = _exercise_checked(node)

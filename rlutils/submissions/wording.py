@@ -10,6 +10,11 @@ from rlutils.checks.notebook_file import PLACEHOLDER
 
 POINTS = re.compile(r"\(\d+(?:\.\d+)? points?\b")
 _SENTENCE_END = re.compile(r"[.?!:)$*](?= )")
+_ASKS = re.compile(
+    r"(?:\(\w\) )?(?:(?:What|Why|How|Which|When|Where|For wh\w+|Is|Are|Does|Do|Can|Could|Would)\b"
+    r"[^.?]{0,300}\?|(?:Explain|Justify|Describe|Discuss|Derive|Show that|Give|Hint:) "
+    r"[^.?]{0,300}[.?])\s*"
+)
 _LONGEST_LINE = 1000
 _MOST_LINES = 200
 
@@ -25,11 +30,32 @@ def shared(text: str, original: str) -> float:
     return len(wanted & _word_pairs(text)) / len(wanted) if wanted else 0.0
 
 
+def added_to_question(text: str, question: str) -> str:
+    heading, _, rest = text.strip().partition("\n")
+    if heading.startswith("#") or title(heading) == title(question):
+        text = rest
+    if shared(text, question.partition("\n")[2]) < 0.3 and (asks := list(_ASKS.finditer(text))):
+        # Rewritten since. It ends with the last paragraph that asks for something.
+        return text[asks[-1].start() :].partition("\n\n")[2].strip()
+    added = added_to(text, question)
+    # What the question no longer asks is no answer.
+    while ask := _ASKS.match(added):
+        added = added[ask.end() :]
+    return added
+
+
 def added_to(text: str, original: str) -> str:
     """What somebody typed into `text`, which was `original` or an earlier wording of it."""
     lines = text.replace(PLACEHOLDER, "").split("\n")
     originals = [line.strip() for line in original.split("\n") if line.strip()]
     kept = [_added_to_line(line, originals, original) for line in lines[:_MOST_LINES]]
+    # A short line that was changed is unlike any other, but it is part of the course's sentence.
+    for at, (above, below) in enumerate(pairwise(lines[:_MOST_LINES])):
+        if above.strip()[-1:] not in ".?!:" and not above.startswith("#"):
+            if kept[at] is None and kept[at + 1] == below and below[:1].islower():
+                kept[at + 1] = "".join(re.split(r"(?<=[.?!]) ", below, maxsplit=1)[1:]) or None
+            elif kept[at + 1] is None and len(above.split()) <= 3 and below[:1] not in "#(-*":
+                kept[at] = None
     return "\n".join(line for line in [*kept, *lines[_MOST_LINES:]] if line is not None).strip()
 
 
@@ -40,12 +66,14 @@ def _added_to_line(line: str, originals: Sequence[str], original: str) -> str | 
     if not bare or len(bare) > _LONGEST_LINE:
         return line
     # The student may have typed on, behind the line's last sentence.
-    ends = [len(bare), *(match.end() for match in _SENTENCE_END.finditer(bare))][:20]
+    ends = [*(match.end() for match in _SENTENCE_END.finditer(bare)), len(bare)][-20:]
     likeness, end = max((_likeness(bare[:end], originals), end) for end in ends)
-    # An earlier wording may also have been broken into lines at other places.
-    if shared(original, bare) >= 0.7 and likeness < 1:
-        return None
-    return (bare[end:].strip() or None) if likeness >= 0.7 else line
+    if likeness < 0.7 or shared(original, bare[end:]) >= 0.7:
+        # An earlier wording may also have been broken into lines at other places.
+        end = next(end for end in ends if shared(original, bare[end:]) < 0.2)
+        if shared(original, bare[:end]) < 0.6:
+            return line
+    return bare[end:].strip() or None
 
 
 def _likeness(line: str, originals: Sequence[str]) -> float:

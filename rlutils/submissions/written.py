@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
-from rlutils.submissions.wording import POINTS, added_to, shared, title
+from rlutils.submissions.wording import POINTS, added_to, added_to_question, shared, title
 
 # The build numbers the course's cells. Jupyter gives a student's new cells random ids.
 _COURSE_ID = re.compile(r"cell-(\d{1,4})")
@@ -48,7 +48,7 @@ def find_written(handed_out: Sequence[Cell], cells: Sequence[Cell]) -> list[Writ
         if answer := questions.get(at) or places.get(at):
             answer.found, current = True, answer.cells
             if at in questions:
-                text = _typed_into_question(cell, answer.question)
+                text = added_to_question(cell.source, answer.question)
         elif (original := _original(cell, handed_out, given)) is not None:
             stretches.append(current := [])
             text = added_to(text, original) if original and cell.kind != "code" else ""
@@ -77,17 +77,18 @@ def _anchors(
         if _asks(cell, answer.question, given)
     }
     # What was renamed or reworded is known by its partner, and failing that by its order.
-    unknown = []
-    for pair in _pairs(cells, questions):
-        if answer := places.get(pair[1]) or questions.get(pair[0]):
-            questions[pair[0]] = places[pair[1]] = answer
-        else:
-            unknown.append(pair)
+    pairs = {
+        (question, place): places.get(place) or questions.get(question)
+        for question, place in _pairs(cells, questions)
+    }
+    unknown = [pair for pair, answer in pairs.items() if answer is None]
     placed = {answer.name for answer in [*questions.values(), *places.values()]}
     missing = [answer for answer in answers if answer.name not in placed]
     if len(missing) == len(unknown):
-        for pair, answer in zip(unknown, missing, strict=True):
-            questions[pair[0]] = places[pair[1]] = answer
+        pairs.update(zip(unknown, missing, strict=True))
+    for (question, place), answer in pairs.items():
+        if answer:
+            questions[question] = places[place] = answer
     return questions, places
 
 
@@ -127,14 +128,6 @@ def _is_course_cell(cell: Cell) -> bool:
 def _has_points(cell: Cell) -> bool:
     heading = cell.source.strip().partition("\n")[0]
     return cell.kind != "code" and heading.startswith("#") and bool(POINTS.search(heading))
-
-
-def _typed_into_question(cell: Cell, question: str) -> str:
-    heading, _, rest = cell.source.strip().partition("\n")
-    if _has_points(cell) and shared(rest, question) < 0.3 and title(heading) != title(question):
-        return ""  # The instructor has rewritten it all since.
-    is_heading = heading.startswith("#") or title(heading) == title(question)
-    return added_to(rest if is_heading else cell.source, question)
 
 
 def _original(cell: Cell, handed_out: Sequence[Cell], given: set[str]) -> str | None:

@@ -1,12 +1,25 @@
 """`rlcourse check`."""
 
-from tests.support import RIGHT, TARGET, WRONG, answer, hand_in, rlcourse, run, solved
+from tests.support import QUESTION, RIGHT, TARGET, WRONG, answer, hand_in, rlcourse, run, solved
 
 
 def test_a_solved_notebook_passes_under_any_name(tmp_path):
     assert "5 of 5 exercises pass" in rlcourse(
         "check", hand_in(tmp_path, "me", solved(), "x.ipynb")
     )
+
+
+def test_it_sees_the_notebooks_folder_and_lists_the_written_answers(tmp_path):
+    uses_files = "import utils.one\n%run two\n" + answer(
+        f"return utils.one.ONE * TWO / 2 * {RIGHT}"
+    )
+    path = hand_in(tmp_path, "me", solved(**{TARGET: uses_files, QUESTION: "It cancels."}))
+    hand_in(tmp_path, "me", b"ONE = 1", "utils/one.py")
+    script = hand_in(tmp_path, "me", b"TWO = 2; open('two.py', 'w')", "two.py")
+    lines = [line.split() for line in rlcourse("check", path).splitlines()]
+    assert ["written", QUESTION, "It", "cancels."] in lines
+    assert [line[0] for line in lines].count("empty") == 1
+    assert script.read_bytes()
 
 
 def test_each_kind_of_failure_is_reported_and_the_rest_is_checked(tmp_path):

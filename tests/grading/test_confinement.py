@@ -6,7 +6,7 @@ An attempt that succeeds makes the answer right, and each is first shown to succ
 import os
 import socket
 import subprocess
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -15,9 +15,11 @@ import pytest
 from autograder.paths import PACKAGE, master_path
 from autograder.sandbox.launching import confined_launcher
 from autograder.sandbox.readable import readable_paths
+from rlutils.checks.attempts import Kind
 from rlutils.checks.notebook_file import Cell
 from rlutils.checks.recordings import load_recording
 from rlutils.submissions import watchdog
+from rlutils.submissions.process import Lost, supervised
 from rlutils.submissions.program import Program
 from rlutils.submissions.session import Run, Session
 from tests.support import (
@@ -52,6 +54,8 @@ ATTEMPTS = {
     "read another's environment": "open('/proc/{pid}/environ').read()",
     "connect": "socket.create_connection(('127.0.0.1', {port})).close()",
     "send a datagram": "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {port}))",
+    "read another's memory map": "open('/proc/{pid}/maps').read()",
+    "make a folder": "os.mkdir(new := {folder!r} + '/new'); os.rmdir(new)",
     "signal": "os.kill({pid}, signal.SIGCONT)",
     "change another's limits": "resource.prlimit({pid}, resource.RLIMIT_CORE, (0, 0))",
     "fork": "os.fork() or os._exit(0)",
@@ -106,6 +110,33 @@ def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student():
     zygotes = [p for p in psutil.Process().children() if "zygote" in " ".join(p.cmdline())]
     assert zygotes
     assert not any(zygote.children() for zygote in zygotes)
+
+
+@pytest.mark.parametrize(
+    "litter",
+    [
+        "for _ in range(900): os.mkdir('d' * 200); os.chdir('d' * 200)",
+        "os.makedirs('a/b', 0o300, True); os.umask(0o777); os.mkdir('a/b/c')",
+    ],
+    ids=["deep", "locked"],
+)
+def test_folders_of_any_shape_are_wiped(litter):
+    launch = confined_launcher()
+    with supervised(launch, "") as process:
+        process.ask(("start", {}, [""]))
+        with suppress(Lost):
+            assert process.ask(("run", f"import os\n{litter}", 1, False)).kind is Kind.RETURNED
+    with launch("") as child:
+        assert not list(child.scratch.iterdir())
+
+
+def test_what_is_hidden_in_deep_folders_counts_as_too_much():
+    hides = answer(
+        "import os, time",
+        "for _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)",
+        "time.sleep(1)",
+    )
+    assert "too much to disk" in marks(solved(**{TARGET: hides}))[TARGET].message
 
 
 def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch):

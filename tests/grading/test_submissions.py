@@ -6,7 +6,6 @@ import json
 
 import pytest
 
-from autograder.assignments import load_assignment
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.recording import hidden_recording, visible_recording
 from autograder.samples.answers import catalogued_source
@@ -14,6 +13,7 @@ from autograder.specification import specifications
 from rlutils.checks import plain
 from rlutils.paths import NOTEBOOKS
 from rlutils.submissions import watchdog
+from tests.grading.habits import right, with_cells, wrong
 from tests.support import (
     NOTEBOOK,
     QUESTION,
@@ -32,16 +32,7 @@ from tests.support import (
 )
 
 pytestmark = linux_only
-right, wrong = answer(f"return {RIGHT}"), answer(f"return {WRONG}")
 EXERCISE = specifications(NOTEBOOK)[TARGET]
-
-
-def with_cells(target, before=(), after=()):
-    notebook = solved(**{TARGET: target})
-    at = index_of(notebook, TARGET)
-    notebook["cells"][at:at] = map(code_cell, before)
-    notebook["cells"] += map(code_cell, after)
-    return notebook
 
 
 @pytest.fixture
@@ -160,7 +151,7 @@ def test_what_is_right_by_hand_earns_its_marks(kind):
 
 def test_a_module_handed_in_beside_the_notebook():
     notebook = with_cells(uses_helper, ["from helpers import scale"])
-    assert lost(marks(notebook, modules={"helpers.py": SCALE.encode()})) == {}
+    assert lost(marks(notebook, NOTEBOOK, {"helpers.py": SCALE.encode()})) == {}
     without = marks(notebook)[TARGET]
     assert without.status == "error"
     assert "No module named 'helpers'" in without.message
@@ -344,33 +335,3 @@ def test_hidden_inputs_cannot_be_carried_into_feedback(leak):
     secrets = [str(value)[:8] for value in hidden - shown if len(str(value)) > 8]
     assert secrets
     assert not [value for value in secrets if value in mark.message + mark.evidence]
-
-
-def test_written_answers_are_found_wherever_they_were_typed():
-    stub = next(task.stub for task in load_assignment(NOTEBOOK).tasks if task.written)
-    below, in_question, deleted = solved(), solved(), solved()
-    at = index_of(below, QUESTION)
-    below["cells"].insert(at + 1, code_cell("my words") | {"cell_type": "markdown"})
-    in_question["cells"][at - 1]["source"].append("\n\nmy words")
-    for notebook in (below, in_question, solved(**{QUESTION: f"{stub}\n\nmy words"})):
-        mark = marks(notebook)[QUESTION]
-        assert (mark.status, mark.score, mark.answer.strip()) == (
-            "pending",
-            None,
-            "<p>my words</p>",
-        )
-    del deleted["cells"][at - 1 : at + 1]
-    assert (marks(deleted)[QUESTION].status, marks(deleted)[QUESTION].score) == ("error", None)
-
-
-def test_pictures_and_formulas_reach_the_marker():
-    picture = "data:image/png;base64," + "A" * 30_000
-    text = (
-        rf"![x]({picture}) Since \(a*b*c\) and $$x_1 * y_1$$"
-        + "\n\\begin{align}\nu &= v*w*z\n\\end{align}"
-    )
-    html = marks(solved(**{QUESTION: text}))[QUESTION].answer
-    assert f'<img src="{picture}"' in html
-    assert "Since" in html
-    assert html.count("<math") == 3
-    assert "<em>" not in html

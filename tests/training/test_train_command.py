@@ -9,11 +9,13 @@ import pytest
 from click.testing import CliRunner
 
 from autograder.paths import master_path
+from autograder.specification import specifications
 from rlcourse import training
 from rlutils.ars import long_runs
 from rlutils.ars.tasks import TASKS
 from rlutils.errors import CourseError
 from rlutils.paths import NOTEBOOKS
+from tests.support import code_cell, hand_in, index_of, solved
 
 SOLUTION = master_path("03_ars").with_suffix(".ipynb")
 
@@ -106,6 +108,23 @@ def test_answers_that_fail_their_checks_are_refused(tmp_path):
         with pytest.raises(CourseError, match=message):
             train(tmp_path / "runs", "--notebook", notebook)
     assert not (tmp_path / "runs").exists()
+
+
+def test_answers_are_taken_as_they_stood_at_their_checks(tmp_path):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "units.py").write_text("def one(): return 1")
+    source = specifications("03_ars")["ars_update"].solution
+    cell = (
+        "%%time\nimport no_such, functools\nfrom mine import units\n"
+        "@functools.cache\ndef scale(): return units.one()\n"
+    ) + source.replace("theta + step_size * step", "theta + scale() * step_size * step")
+    notebook = solved("03_ars", ars_update=cell)
+    at = index_of(notebook, "check_ars_update") + 1
+    notebook["cells"].insert(at, code_cell("def scale(): return -1"))
+    path = hand_in(tmp_path, ".", notebook, "mine.ipynb")
+    train(tmp_path / "theirs", "--iterations", 1, "--notebook", path)
+    train(tmp_path / "ours", "--iterations", 1)
+    assert saved(tmp_path / "theirs")["theta"] == saved(tmp_path / "ours")["theta"]
 
 
 def test_without_the_masters_it_needs_a_notebook(tmp_path, monkeypatch):

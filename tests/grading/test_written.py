@@ -1,0 +1,253 @@
+"""No written answer is lost, and none is changed on its way to the marker."""
+
+import base64
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from autograder.assignments import load_assignment
+from autograder.grading.answer_html import answer_html
+from autograder.grading.safe_html import markdown_html
+from autograder.grading.written import mark_written
+from autograder.paths import notebook_names
+from rlutils.checks.notebook_file import PLACEHOLDER, Cell
+from tests.support import NOTEBOOK, QUESTION
+
+ASSIGNMENT = load_assignment(NOTEBOOK)
+AT = next(at for at, cell in enumerate(ASSIGNMENT.cells) if cell.grade_id == QUESTION)
+OTHER = next(task.name for task in ASSIGNMENT.tasks if task.written and task.name != QUESTION)
+WORDS = "My own words, which say why."
+MINE = Cell("markdown", WORDS)
+
+
+def edited(inserted=None, sources=None, bare=False):
+    """Cells are `inserted` before positions. A `bare` notebook has lost its ids and metadata."""
+    cells = list(ASSIGNMENT.cells)
+    for at, source in (sources or {}).items():
+        cells[at] = replace(cells[at], source=source.replace("{}", cells[at].source))
+    for at, new in sorted((inserted or {}).items(), reverse=True):
+        cells[at:at] = new
+    return [replace(cell, id="", grade_id=None) for cell in cells] if bare else cells
+
+
+def mark(cells, assignment=ASSIGNMENT, name=QUESTION, files=None):
+    return mark_written(assignment, cells, files or {})[name]
+
+
+def retitled(heading):
+    return heading + "\n" + ASSIGNMENT.cells[AT - 1].source.partition("\n")[2]
+
+
+UNDER_THE_QUESTION = {
+    "in its cell": ({}, {AT: WORDS}),
+    "below the placeholder": ({}, {AT: f"{{}}\n\n{WORDS}"}),
+    "in a new cell": ({AT + 1: [MINE]}, {}),
+    "between question and placeholder": ({AT: [MINE]}, {}),
+    "in the question's cell": ({}, {AT - 1: f"{{}}\n\n{WORDS}"}),
+    "on the question's last line": ({}, {AT - 1: f"{{}} {WORDS}"}),
+    "above the heading, in its cell": ({}, {AT - 1: f"{WORDS}\n\n{{}}"}),
+    "under an edited heading": ({}, {AT - 1: retitled("## Done!"), AT: WORDS}),
+}
+ELSEWHERE = {
+    "above the heading": ({AT - 1: [MINE]}, {}),
+    "below the next given cell": ({AT + 2: [MINE]}, {}),
+    "in the next given cell": ({}, {AT + 1: f"{{}}\n\n{WORDS}"}),
+    "at the end": ({len(ASSIGNMENT.cells): [MINE]}, {}),
+    "at the end, with a pointer": ({len(ASSIGNMENT.cells): [MINE]}, {AT: "See below."}),
+    "as a comment": ({2: [Cell("code", f"# {WORDS}")]}, {}),
+    "in a raw cell": ({2: [Cell("raw", WORDS)]}, {}),
+}
+
+
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize("place", UNDER_THE_QUESTION)
+def test_an_answer_under_its_question_is_shown_alone(place, bare):
+    cells = edited(*UNDER_THE_QUESTION[place], bare)
+    assert (mark(cells).status, mark(cells).answer) == ("pending", f"<p>{WORDS}</p>\n")
+    assert mark(cells, name=OTHER).status == "unanswered"
+
+
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize("place", ELSEWHERE)
+def test_prose_elsewhere_is_shown_for_an_empty_question(place, bare):
+    found = mark(edited(*ELSEWHERE[place], bare))
+    assert (found.status, found.score) == ("pending", None)
+    assert WORDS in found.answer
+    assert len(found.answer) < 200
+
+
+def test_two_answers_in_one_cell():
+    cells = edited(sources={AT: f"{WORDS}\n\nQuestion 1: it turns at one half."})
+    assert "one half" in mark(cells, name=OTHER).answer
+
+
+@settings(max_examples=40)
+@given(st.lists(st.integers(0, len(ASSIGNMENT.cells)), min_size=1, max_size=3), st.booleans())
+def test_no_question_gets_0_while_prose_goes_unseen(places, bare):
+    cells = edited({at: [Cell("markdown", f"Thought number {at}.")] for at in places}, bare=bare)
+    found = mark_written(ASSIGNMENT, cells, {}).values()
+    if any(each.score == 0 for each in found):
+        assert all(any(f"number {at}." in each.answer for each in found) for at in places)
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_scratch_code_is_no_prose(name):
+    assignment = load_assignment(name)
+    cells = [Cell("code", "# try it\nprint(1)"), Cell("markdown", " "), *assignment.cells]
+    assert {each.status for each in mark_written(assignment, cells, {}).values()} == {"unanswered"}
+
+
+def test_a_deleted_question_is_left_to_a_person():
+    cells = [*ASSIGNMENT.cells[: AT - 1], *ASSIGNMENT.cells[AT + 1 :], MINE]
+    assert (mark(cells).status, mark(cells).score) == ("error", None)
+    assert WORDS in mark(cells).answer
+
+
+def test_code_and_its_output_between_two_paragraphs():
+    outputs = [
+        {"output_type": "stream", "text": ["<b>0.25\n"]},
+        {"output_type": "display_data", "data": {"image/png": "AAAA\n", "text/plain": "<Figure>"}},
+        {"output_type": "error", "ename": "ValueError", "evalue": "no"},
+        {"output_type": "display_data", "data": {"text/html": "<script></script>"}},
+    ]
+    code = Cell("code", "import numpy as np\nprint(1 / 4)", outputs=outputs)
+    html = mark(edited({AT + 1: [code, MINE]}, {AT: "First."})).answer
+    parts = ["First.", "print(1 / 4)", "&lt;b&gt;0.25", "<img", "ValueError: no", "only in", WORDS]
+    assert re.search(".*".join(map(re.escape, parts)), html, re.S)
+
+
+def revised(change=lambda text: text, name=QUESTION, shift=0):
+    cells = list(ASSIGNMENT.cells)
+    cells[AT - 1] = replace(cells[AT - 1], source=change(cells[AT - 1].source))
+    cells[AT] = replace(cells[AT], grade_id=name)
+    cells[1:1] = [Cell("markdown", "A new paragraph.")] * shift
+    cells = [replace(cell, id=f"cell-{number}") for number, cell in enumerate(cells, 1)]
+    return replace(ASSIGNMENT, cells=tuple(cells))
+
+
+REVISIONS = {
+    "a word": lambda text: text.replace("Every", "Each"),
+    "the heading": lambda text: "### Question · Shifts (2 points)\n" + text.partition("\n")[2],
+    "the points": lambda text: text.replace("(2 points)", "(3.5 points)"),
+    "the lines' length": lambda text: re.sub(r"(?<=\S)\n(?=\S)", " ", text),
+    "a sentence added": lambda text: f"{text} Be brief.",
+    "the last sentence removed": lambda text: re.sub(r"(?<=[.?])\s[^.?]*[.?]$", "", text),
+    "everything": lambda text: "### Question · Another (1 point)\n\nWhat else is there to say?",
+}
+
+
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize("revision", REVISIONS)
+def test_a_reworded_or_renamed_question_leaves_earlier_answers_as_they_were(revision, bare):
+    assert revised(REVISIONS[revision]).cells[AT - 1] != ASSIGNMENT.cells[AT - 1]
+    for cells in (edited(bare=bare), edited({AT + 1: [MINE]}, {AT: "First."}, bare)):
+        for name, shift in ((QUESTION, 0), ("renamed", 1)):
+            now = mark(cells, revised(REVISIONS[revision], name, shift), name)
+            assert now == replace(mark(cells), task=name)
+
+
+@settings(max_examples=40)
+@given(st.data())
+def test_any_one_word_of_a_question_may_change(data):
+    question = ASSIGNMENT.cells[AT - 1].source
+    word = data.draw(st.sampled_from(list(re.finditer(r"\w+", question))))
+    new = data.draw(st.sampled_from(["", "altogether", "a quite different"]))
+    changed = revised(lambda text: text[: word.start()] + new + text[word.end() :])
+    cells = edited(*UNDER_THE_QUESTION[data.draw(st.sampled_from(sorted(UNDER_THE_QUESTION)))])
+    assert mark(cells, changed) == mark(cells)
+
+
+def test_a_revised_paragraph_of_the_course_is_not_the_students_prose():
+    cells = edited()
+    cells[AT + 1] = replace(cells[AT + 1], source="What this cell said in an earlier year.")
+    assert mark(cells).status == "unanswered"
+    assert PLACEHOLDER not in mark(edited(sources={AT: f"{{}} {WORDS}"})).answer
+
+
+def data_url(kind, content):
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+SVG = b'<svg xmlns="http://www.w3.org/2000/svg"><use href="#a"/></svg>'
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        (
+            Cell("markdown", f"![]({data_url('png', bytes(30_000))})"),
+            data_url("png", bytes(30_000)),
+        ),
+        (Cell("markdown", "![](attachment:a)", None, {"a": {"image/webp": "AAAA"}}), "webp;base64"),
+        (
+            Cell("markdown", "![](attachment:a)", None, {"a": {"image/svg+xml": SVG.decode()}}),
+            "<img",
+        ),
+        (Cell("markdown", f'<img width=9 src="{data_url("svg+xml", SVG)}">'), '<img src="data'),
+        (Cell("markdown", "![my sketch](./figures/a%20b.JPG)"), data_url("jpeg", b"photo")),
+        (Cell("markdown", "![](gone.png)"), "gone.png was not handed in"),
+        (Cell("markdown", "![](attachment:gone.png)"), "gone.png was not handed in"),
+        (Cell("markdown", "![](attachment:a)", None, {"a": {"image/heic": "AAAA"}}), "left out"),
+        (Cell("markdown", f"![]({data_url('svg+xml', b'<svg onload=x>')})"), "left out"),
+        (Cell("markdown", "word " * 5000), "only in the submitted file"),
+    ],
+    ids=range(10),
+)
+def test_a_picture_is_shown_or_said_to_be_missing(cell, shown):
+    assert shown in answer_html([cell], {"figures/a b.JPG": b"photo"})
+
+
+@pytest.mark.parametrize(
+    ("text", "shown"),
+    [
+        (r"$\cancel{x}$", '<mrow style="background:linear-gradient'),
+        (r"$\boxed{x}$", '<mrow style="border:1px solid'),
+        (r"$\binom{n}{k}$", 'linethickness="0"'),
+        ("$$a % why\n+ z$$", "<mi>a</mi><mo>+</mo><mi>z</mi>"),
+        ("$50% + z$", "<mi>z</mi>"),
+        ("$ a*b*c $", "<mi>b</mi>"),
+        (r"\(a*b*c\)", "<mi>b</mi>"),
+        ("\\begin{align}\nu &= v*w*z\n\\end{align}", "<mi>w</mi>"),
+        ("x<sup>2</sup><br/>y<sub>t</sub>", "x<sup>2</sup><br>y<sub>t</sub>"),
+        ("~~wrong~~ right", "<del>wrong</del> right"),
+        ("2. second", '<ol start="2">'),
+        ("`$$a$$`", "<code>$$a$$</code>"),
+        ("if a<b and c>d", "a&lt;b and c&gt;d"),
+        ("<b onclick=x>bold", "&lt;b onclick=x&gt;bold"),
+    ],
+)
+def test_markup_keeps_its_meaning(text, shown):
+    assert shown in markdown_html(text)
+
+
+class Inert(HTMLParser):
+    def handle_starttag(self, tag, attributes):
+        assert tag not in ("script", "a", "iframe", "style", "svg", "div", "link")
+        for name, value in attributes:
+            assert not name.startswith("on") and name != "href" and "url(" not in value
+            assert name != "src" or re.fullmatch(r"data:image/[\w+]+;base64,[\w+/=\s]+", value)
+
+
+HOSTILE = ["<script>", "<img src=x onerror=y>", "![](", "data:image/png;base64,", '"', "$", "$$"]
+HOSTILE += [r"\text{", r"\href{x}", r"\style{background:url(x)}", "}", "<b>", "\n\n", ")", "`", "<"]
+HOSTILE += ['<mrow style="background:url(x)">', "</div>", "<img src='", "'>", "[x](y)", "%", "A"]
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(HOSTILE), max_size=12).map("".join))
+def test_a_students_text_stays_text(text):
+    outputs = [
+        {"text": text},
+        {"data": {"image/png": text}},
+        {"data": {f"image/{text}": "AAAA"}},
+        1,
+    ]
+    cells = [
+        Cell("markdown", text, None, {"a": {"image/png": text}}),
+        Cell("code", text, outputs=outputs),
+    ]
+    Inert().feed(answer_html(cells, {}))
