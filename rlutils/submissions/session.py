@@ -110,18 +110,9 @@ class Session:
                 if run.strict:
                     continue
                 run.went_past_an_error = True
-            if doubt := self._runaways.get(at) or statement.doubt:
-                run.gaps[at] = doubt
-            if statement.code and statement.role is not Role.CHECK and at not in self._runaways:
-                outcome = self._execute(run, process, at)
-                if outcome.kind is not Kind.RETURNED:
-                    run.errors[at] = outcome.value
-                    if statement.opaque or may_differ_in_jupyter(
-                        outcome._replace(line=statement.code)
-                    ):
-                        run.gaps[at] = outcome.value
-                    else:
-                        failed_cells.add(cell)
+            self._step(run, process, at)
+            if at in run.errors and at not in run.gaps:
+                failed_cells.add(cell)
             for name in self._checks.get(at, ()):
                 self._judge(run, process, name, Moment(at, _MOST_CHECKS_IN_A_STATEMENT))
             if run.is_over:
@@ -129,6 +120,20 @@ class Session:
         for name in run.recordings:
             self._judge(run, process, name, self.end)
         run.finished = True
+
+    def _step(self, run: Run, process: Process, at: int) -> None:
+        """Run a statement, if it can be run, and note what went wrong."""
+        statement = self.program.statements[at]
+        if doubt := self._runaways.get(at) or statement.doubt:
+            run.gaps[at] = doubt
+        if not statement.code or statement.role is Role.CHECK or at in self._runaways:
+            return
+        outcome = self._execute(run, process, at)
+        if outcome.kind is Kind.RETURNED:
+            return
+        run.errors[at] = outcome.value
+        if statement.opaque or may_differ_in_jupyter(outcome._replace(line=statement.code)):
+            run.gaps[at] = outcome.value
 
     @cached_property
     def _checks(self) -> dict[int, list[str]]:

@@ -55,10 +55,6 @@ class Statement:
     """For `if ready(...):`, each statement of its body under the same condition."""
 
     @property
-    def is_definition(self) -> bool:
-        return self.role is Role.FUNCTION
-
-    @property
     def first_line(self) -> str:
         return self.source.strip().partition("\n")[0][:80]
 
@@ -231,16 +227,3 @@ def _root(node: ast.AST) -> str:
     while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
         node = node.func if isinstance(node, ast.Call) else node.value
     return node.id if isinstance(node, ast.Name) else ""
-
-
-@dataclass(frozen=True)
-class ParsedCell:
-    statements: tuple[Statement, ...] = ()
-    error: str = ""
-
-
-def parse_cell(source: str) -> ParsedCell:
-    from rlutils.submissions.cells import split_cell
-
-    statements = split_cell(source)
-    return ParsedCell(statements, "".join(each.error or each.doubt for each in statements))

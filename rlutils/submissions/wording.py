@@ -9,7 +9,7 @@ from itertools import pairwise
 from rlutils.checks.notebook_file import PLACEHOLDER
 
 POINTS = re.compile(r"\(\d+(?:\.\d+)? points?\b")
-_SENTENCE_END = re.compile(r"[.?!:)$*](?= )")
+_SENTENCE_END = re.compile(r"(?:[.?!][)*\"]*|\$\$)(?= )")
 _ASKS = re.compile(
     r"(?:\(\w\) )?(?:(?:What|Why|How|Which|When|Where|For wh\w+|Is|Are|Does|Do|Can|Could|Would)\b"
     r"[^.?]{0,300}\?|(?:Explain|Justify|Describe|Discuss|Derive|Show that|Give|Hint:) "
@@ -51,10 +51,11 @@ def added_to(text: str, original: str) -> str:
     kept = [_added_to_line(line, originals, original) for line in lines[:_MOST_LINES]]
     # A short line that was changed is unlike any other, but it is part of the course's sentence.
     for at, (above, below) in enumerate(pairwise(lines[:_MOST_LINES])):
+        is_short = len((kept[at] or "").split()) <= 3
         if above.strip()[-1:] not in ".?!:" and not above.startswith("#"):
             if kept[at] is None and kept[at + 1] == below and below[:1].islower():
                 kept[at + 1] = "".join(re.split(r"(?<=[.?!]) ", below, maxsplit=1)[1:]) or None
-            elif kept[at + 1] is None and len(above.split()) <= 3 and below[:1] not in "#(-*":
+            elif kept[at + 1] is None and is_short and below[:1] not in "#(-*":
                 kept[at] = None
     return "\n".join(line for line in [*kept, *lines[_MOST_LINES:]] if line is not None).strip()
 

@@ -218,7 +218,8 @@ def test_a_full_temporary_folder_ends_the_run(tmp_path, monkeypatch):
 def test_the_fingerprint_covers_all_the_code_that_grading_loads():
     script = (
         "import json, sys; from autograder.grading.engine import Job, grade, notebook_version;"
-        f"grade(Job({NOTEBOOK!r}, sys.stdin.buffer.read(), {{}}, 1, notebook_version({NOTEBOOK!r})));"
+        f"name = {NOTEBOOK!r};"
+        "grade(Job(name, sys.stdin.buffer.read(), {}, 1, notebook_version(name)));"
         "print(json.dumps([getattr(m, '__file__', '') for m in list(sys.modules.values())]))"
     )
     notebook = encoded(with_cells(wrong))
