@@ -88,7 +88,6 @@ def versions(
 ) -> None:
     """Show all that a student handed in, and choose which version counts."""
     from autograder.course.books import open_books
-    from autograder.term.ledger import Choice
 
     with open_books(root) as books:
         member = books.term.find(student)
@@ -96,20 +95,7 @@ def versions(
         if choose is not None:
             if len(names) != 1:
                 raise click.UsageError("Name the notebook too.")
-            works = {str(n): each[0].work for n, each in enumerate(member.versions(names[0]), 1)}
-            if choose not in [*works, "none", "auto"]:
-                raise click.UsageError(f"Choose from: {', '.join([*works, 'none', 'auto'])}.")
-            said = books.ledger.decisions
-            said.choices = [
-                each
-                for each in said.choices
-                if (books.term.known_as(each.student), each.notebook) != (member, names[0])
-            ]
-            if choose != "auto":
-                seen = len(books.ledger.downloads)
-                said.choices.append(
-                    Choice(member.student.id, names[0], works.get(choose, ""), seen)
-                )
+            books.choose(member, names[0], choose)
             apply_decisions(books, trust_submissions)
             member = books.term.find(member.student.id)
         say(str(member.student) + ("" if member.hand_ins else " has handed in no notebook."))

@@ -282,6 +282,23 @@ if ready("epsilon_greedy", "worst_case_payoff"):
 # begin to adapt. The uniform policy is optimal in that it has the highest *worst-case* payoff: it
 # cannot be exploited, and in return it exploits no one.
 
+# %% [markdown] rubric
+# - `zero` (+0.5): The uniform policy earns 0.
+#   > Right: the uniform policy earns 0 against any opponent.
+# - `paper` (+0.5): Always paper earns most, 0.4 a round.
+#   > Right: against this fixed friend, always paper is best.
+# - `worst_case` (+1): Uniform is optimal in the worst case: it cannot be exploited.
+#   > You separate the best reply from the best worst case.
+# - `mixes` (0): Best reply is a mixture, such as 60% paper.
+#   > Against a fixed opponent the payoff is linear in your probabilities. Can a mixture then beat
+#   > its best ingredient?
+# - `ignores_losses` (0): Says that paper earns 0.6.
+#   > Paper also loses to scissors. Subtract those rounds.
+# - `best_on_average` (0): Calls uniform optimal because it is fair or unpredictable, with no worst
+#   case.
+#   > Say against what it is optimal: compare the policies by what the most awkward opponent could
+#   > do to each.
+
 # %% [markdown]
 # ## 4. States that look alike
 #
@@ -590,6 +607,20 @@ if ready("policy_values", "epsilon_greedy"):
 # would also beat the coin: in a grey cell, keep going the way you last moved, or west if you have
 # not moved yet. From states 0 to 4 that takes 3, 4, 1, 2 and 3 steps, against the coin's 5, 4, 1, 4
 # and 5.
+
+# %% [markdown] rubric
+# - `true_state` (+1): The theorem's policies see the true state; this agent sees an aliased
+#   observation.
+#   > Right: the theorem is about a larger set of policies than this agent has.
+# - `change` (+0.5): Gives the agent memory, or a sensor that tells the grey cells apart.
+#   > That change removes the aliasing.
+# - `policy` (+0.5): Describes a deterministic policy that then beats the coin.
+#   > Your policy does beat the coin.
+# - `blames_mdp` (0): Says that the world is not finite, discounted or Markov.
+#   > The world itself is a finite MDP. Look at what the agent's policy is allowed to depend on.
+# - `changes_world` (0): Changes the rewards or the grid, or adds exploration.
+#   > The question asks for a change to the agent that lets it act differently in the two grey
+#   > cells.
 
 # %% [markdown]
 # ## Recap

@@ -309,6 +309,19 @@ draw.running_means({name: 3 + second / first for name, (first, second) in kinds.
 # $\mathbb{E}[\hat g_i] = g_i$, and the variance is finite. For coins nothing changes, because
 # $1 / \Delta_i = \Delta_i$. The Gaussian form is the random search of notebook 3.
 
+# %% [markdown] rubric
+# - `no_mean` (+1): Dividing by a Gaussian near 0 gives a ratio with no mean, so averages do not
+#   converge.
+#   > Right: without a mean, the law of large numbers does not apply.
+# - `product` (+0.5): Shows that E[Δⱼ Δᵢ] is 1 or 0, so the product is right on average.
+#   > Your derivation of the multiplied estimate holds.
+# - `coins` (+0.5): For coins nothing changes, since 1/Δ = Δ.
+#   > Right: for ±1, dividing and multiplying are the same.
+# - `more_samples` (0): Says only that the variance is large, or that more samples would help.
+#   > It is worse than a large variance. Check whether the mean of $1/|\Delta|$ exists.
+# - `asserted` (0): Asserts that the product is unbiased, with no expectation taken.
+#   > Write the estimate as a sum over $j$, and take the expectation of each term.
+
 # %% [markdown]
 # ## 4. Climbing on noisy gradients
 #
@@ -588,6 +601,21 @@ if ready("kohl_stone_step"):
 # I would perturb all the parameters at once, with SPSA (300 steps) or Kohl and Stone's method (40
 # steps of 15 trials). I would first repeat one gait a few times to measure $\sigma$, then choose each
 # $\varepsilon_i$ so that the perturbations change the speed by more than that.
+
+# %% [markdown] rubric
+# - `noise` (+0.5): A tiny ε amplifies the noise.
+#   > Right: the noise in the estimate grows like $1/\varepsilon$.
+# - `budget` (+0.5): One estimate costs 100 trials, which leaves six steps.
+#   > Right: the budget allows only a handful of steps.
+# - `no_seed` (+0.5): A real robot has no seed to share.
+#   > Right: real noise cannot be replayed.
+# - `plan` (+0.5): Perturbs all parameters at once, with ε matched to the noise.
+#   > Your plan suits the budget.
+# - `rounding` (0): Objects to ε because of floating-point rounding.
+#   > Rounding is far smaller than the noise of a trial. Work out what that noise does to the
+#   > difference quotient.
+# - `forward` (0): Proposes forward differences as the remedy.
+#   > That only halves the cost, which still grows with the number of parameters.
 
 # %% [markdown]
 # ## Recap

@@ -384,6 +384,20 @@ if ready("ars_update", "update_moments"):
 # $\theta D (s - \mu) = (\theta D)\,s - \theta D \mu$. The scaling can be folded into $\theta' = \theta D$,
 # but the second term is a bias, which $\theta' s$ lacks. V2 policies are affine, not linear.
 
+# %% [markdown] rubric
+# - `moments` (+1): The weights were learnt on normalised states, and the mean and variance were not
+#   saved.
+#   > Right: the moments are part of the policy.
+# - `scale` (+0.5): The scaling can be folded into θ′.
+#   > Right: the scaling can be folded into the matrix.
+# - `bias` (+0.5): Subtracting the mean leaves a bias, which no matrix alone gives.
+#   > Right: the policy is affine, not linear.
+# - `chance` (0): Blames overfitting, the seed or the file.
+#   > The weights are the same and so is the task. Compare what they are multiplied by, in training
+#   > and now.
+# - `says_yes` (0): Says that a rescaled θ′ reproduces the policy.
+#   > Multiply out $\theta D (s - \mu)$. One term does not depend on $s$.
+
 # %% [markdown]
 # ## 5. The whole algorithm
 #
@@ -550,6 +564,19 @@ if ready("ars_update"):
 # With a million weights, a policy gradient should need far fewer episodes. ARS still needs no
 # derivative, has few settings, and is easy to parallelise: workers need to exchange only seeds and
 # returns. With a cheap simulator and many cores, it can finish sooner while using more episodes.
+
+# %% [markdown] rubric
+# - `noise` (+1): ARS's noise grows with the parameters, REINFORCE's with the steps; applies both to
+#   the two tasks.
+#   > You tie each method's noise to the number of random choices that it makes.
+# - `million` (+0.5): For a million weights, the policy gradient needs fewer episodes.
+#   > Right: at that size the policy gradient should need fewer episodes.
+# - `for_ars` (+0.5): Names a real merit of ARS: no derivatives, few settings, or cheap parallelism.
+#   > That does speak for ARS.
+# - `restates` (0): Reports who wins, with no cause.
+#   > Count the random choices that each method must give credit to, in each task.
+# - `ars_scales` (0): Expects ARS to need fewer episodes, because it is gradient-free or parallel.
+#   > Running episodes side by side saves time, but not episodes.
 
 # %% [markdown]
 # The lecture's rule of thumb is that ARS needs about ten times the samples of well-tuned deep RL.

@@ -261,6 +261,20 @@ if ready("softmax_score"):
 # An action is reinforced only when it is sampled, so a frequent action gets more updates merely for
 # being frequent. Dividing by $\pi$ cancels that head start, and only the rewards decide.
 
+# %% [markdown] rubric
+# - `updates` (+1): Both expected updates: (3p − 2)∇p without the logarithm, and −∇p with it.
+#   > Both expected updates are right.
+# - `threshold` (+0.5): The rule turns at p > 2/3.
+#   > Right: it turns at two thirds.
+# - `frequency` (+0.5): Dividing by π cancels the extra updates that a frequent action gets.
+#   > Right: the division removes the advantage of being sampled often.
+# - `unweighted` (0): Forgets to weight each arm by its probability.
+#   > An arm's update happens only when it is sampled, so weight it by that probability.
+# - `sign` (0): Gives both arms the gradient ∇p.
+#   > The second arm has probability $1 - p$. What is its gradient?
+# - `stability` (0): Says that the logarithm is there for normalisation or numerical stability.
+#   > It changes the expected direction, not just the size. Think of how often each arm is updated.
+
 # %% [markdown]
 # ## 3. The probability of a trajectory
 #
@@ -488,6 +502,21 @@ if ready("softmax_score", "full_return_gradient"):
 #
 # Since any constant is harmless to the mean, we may choose a helpful one: subtract a *baseline* near
 # the typical return, so that only trips that are better than usual are pushed up.
+
+# %% [markdown] rubric
+# - `mean` (+1): Shows that the mean is unchanged, because the expected score is zero.
+#   > Right: the constant multiplies a score whose mean is zero.
+# - `variance` (+0.5): The variance grows like c².
+#   > Right: the variance grows with the square of the bonus.
+# - `baseline` (+0.5): Suggests subtracting a baseline.
+#   > Right: a baseline uses the same fact in your favour.
+# - `constant_gradient` (0): Argues only that the gradient of a constant is zero.
+#   > That shows that $\nabla J$ is unchanged. For the estimator, take the expectation of the extra
+#   > term.
+# - `shift` (0): Says that the variance is unchanged, or grows like c.
+#   > The bonus is not added to the estimate: it multiplies the score, which is random.
+# - `more_episodes` (0): Remedy is only more episodes or a smaller step.
+#   > That helps, at a price. If any constant leaves the mean alone, which one would you choose?
 
 # %% [markdown]
 # ## Recap

@@ -283,6 +283,18 @@ if ready("rewards_to_go", "reward_to_go_gradient"):
 # $t = 0$ and is discounted, while the loss is seen from $t = 1$ and is not. The factor $\gamma^t$ puts
 # both on the same clock.
 
+# %% [markdown] rubric
+# - `updates` (+1): Differences 1 + γk and −k, giving ∇p with γᵗ and (1 + γk − k)∇p without.
+#   > Both expected updates are right.
+# - `threshold` (+0.5): It points the wrong way for k > 1/(1 − γ).
+#   > Your threshold is right.
+# - `why` (+0.5): The gain is discounted and the loss is not, though they arrive together.
+#   > Right: without the factor, the two are measured from different times.
+# - `undiscounted_gain` (0): Takes the first difference to be 1 + k.
+#   > Seen from the first decision, the reward $k$ comes a step later.
+# - `variance` (0): Blames variance or sampling noise.
+#   > These are expected updates, so no number of episodes would change them.
+
 # %% [markdown]
 # ## 4. Baselines
 #
@@ -526,6 +538,21 @@ if ready("rewards_to_go", "reward_to_go_gradient", "leave_one_out_gradient"):
 # (b) $G(\tau)$ levels off near $r/(1-\gamma)$, but it multiplies all $T$ scores, including late ones that can no
 # longer affect it. The variance therefore grows like $T$. With reward-to-go the weights $\gamma^t G_t$ shrink
 # geometrically, so their squares have a finite sum.
+
+# %% [markdown] rubric
+# - `cubic` (+0.5): T scores, each with a weight of about rT, give T³.
+#   > Your count for the full return is right.
+# - `third` (+0.5): The sum of (T − t)² is about T³/3.
+#   > Right: that sum gives the factor of three.
+# - `baseline` (+0.5): The baseline removes the predictable part of the weight.
+#   > Right: only the fluctuation of the return is left.
+# - `discount` (+0.5): (b) The full return weights all T scores; the weights γᵗGₜ shrink
+#   geometrically.
+#   > You explain why only one of the two levels off.
+# - `half` (0): Sums the weights and not their squares, for instance a factor of 2.
+#   > Variances of independent terms add with the squares of their weights.
+# - `describes` (0): Describes the curves, with no cause.
+#   > Write each estimator as a weighted sum of scores, and ask how large the weights are.
 
 # %% [markdown]
 # ## Recap

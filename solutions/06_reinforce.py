@@ -554,6 +554,20 @@ if ready("gaussian_policy_scores"):
 #
 # *Marks: one for the bias and its cause, one for importance weights and their variance.*
 
+# %% [markdown] rubric
+# - `biased` (+1): Biased, since the expectation needs episodes drawn at the current θ.
+#   > Right: the estimate is on-policy.
+# - `weights` (+0.5): Repairs it with importance weights.
+#   > Right: importance weights restore the mean.
+# - `cost` (+0.5): Their product's variance can explode with the episode's length.
+#   > Right: the price is variance.
+# - `unbiased` (0): Says that recomputing the scores makes it unbiased.
+#   > New scores do not change how often each episode occurs in the store.
+# - `correlation` (0): Blames correlated samples or overfitting.
+#   > Correlation would affect the variance. Ask which distribution the average is taken over.
+# - `recent` (0): Repairs it by keeping only recent episodes.
+#   > That makes the bias smaller. Is there a weight that removes it?
+
 # %% [markdown]
 # ## Recap
 #

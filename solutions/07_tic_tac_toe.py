@@ -533,6 +533,20 @@ if ready("looping_return"):
 #
 # REINFORCE pays in variance. The extra term is 0 on average but not in any one game, so it needs more games or a smaller step size, as the right-hand panel of the angle figure shows. Subtracting a baseline (notebook 5) removes this cost.
 
+# %% [markdown] rubric
+# - `reinforce` (+0.5): REINFORCE's extra term is c∇Σπ = 0.
+#   > Right: REINFORCE's expected update is unchanged.
+# - `naive` (+0.5): The naive rule gains cΣπ∇π, which is not 0.
+#   > Your extra term for the naive rule is right.
+# - `direction` (+0.5): That term favours whatever is already likely.
+#   > Right: it strengthens the current habit, good or bad.
+# - `variance` (+0.5): REINFORCE pays in variance.
+#   > Right: REINFORCE pays in variance.
+# - `both_change` (0): Says that REINFORCE now learns to lose, since every move is reinforced.
+#   > Probabilities sum to 1, so they cannot all rise. Take the expectation of the extra term.
+# - `neither_changes` (0): Says that a shift of the rewards changes neither rule.
+#   > Without the logarithm, each action's term keeps its weight $\pi_a$. Does the sum still vanish?
+
 # %% [markdown]
 # ## Recap
 #

@@ -439,6 +439,21 @@ if ready("tiling_offsets", "active_tiles", "tile_policy_gradient"):
 #
 # *Marks: one for the two counts, one for a smaller design together with its limit.*
 
+# %% [markdown] rubric
+# - `weights` (+0.5): About 64 · 9¹⁰, or 64 · 8¹⁰, weights.
+#   > Your count of the weights has the right size.
+# - `touched` (+0.5): One update touches 64.
+#   > Right: one tile in each tiling.
+# - `design` (+0.5): Tilings over single dimensions or small groups of them.
+#   > Your tilings need far fewer weights.
+# - `limit` (+0.5): A function that this design cannot represent.
+#   > Right: that interaction is out of your tilings' reach.
+# - `linear_count` (0): Multiplies by the dimension, as in 64 · 8 · 10.
+#   > A tiling is a grid over all dimensions at once, so the dimension is an exponent.
+# - `hashing` (0): Proposes only hashing, or coarser tiles.
+#   > That saves memory, but the number of different tiles still grows exponentially, and so does
+#   > the data needed.
+
 # %% [markdown]
 # ## Recap
 #

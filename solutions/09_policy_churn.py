@@ -397,6 +397,23 @@ if ready("greedy_policy", "q_learning_targets"):
 #
 # An experiment: start the DQN pessimistic, with its output biases at $-2$, and keep $\varepsilon = 0$. If optimism was doing the exploring, it should get stuck like the pessimistic table. If churn was, it should still learn. One should check that its churn stays comparable, and that untried actions really stay pessimistic, since shared weights can lift them too. (Any experiment that varies one of the two and controls the other will do.)
 
+# %% [markdown] rubric
+# - `not_necessary` (+1): Churn is not necessary: the optimistic table learns without it.
+#   > You give a counter-example to the first half.
+# - `quality` (+1): Most late change is between optimal actions, so the policy is good though it
+#   does not settle.
+#   > You separate the policy from its quality.
+# - `experiment` (+0.5): An experiment that varies optimism or churn, and holds the other fixed.
+#   > Your experiment changes one thing at a time.
+# - `predictions` (+0.5): Says what each explanation predicts for it.
+#   > Your two predictions differ, so the experiment can decide.
+# - `frozen` (0): Takes the frozen copy as proof that churn is necessary.
+#   > Freezing stops purposeful changes along with random ones.
+# - `no_evidence` (0): Gives opinions, with no evidence from the notebook.
+#   > Name the figure or the number that supports each judgement.
+# - `confounded` (0): The experiment changes both, or only ε.
+#   > Both explanations would predict the same result for that experiment.
+
 # %% [markdown]
 # ## 6. A simple policy, a complicated value
 #

@@ -543,6 +543,18 @@ if ready("pareto_mask", "hypervolume", "chebyshev", "expected_improvement", "pol
 # network. I would keep both budgets equal, fix the number of seeds beforehand, and add a rival that also
 # searches locally from good designs, to learn whether any gain comes from ARS or merely from its starts.
 
+# %% [markdown] rubric
+# - `statistics` (+1): An interval that holds 0 does not show that the methods are equal.
+#   > Right: failing to find a difference does not show that there is none.
+# - `setup` (+0.5): The problem differs from the paper's, for instance in having few settings.
+#   > Right: this problem gives a cleverer search little to do.
+# - `experiment` (+0.5): A next experiment that addresses one of the two reasons.
+#   > Your next experiment would tell us something new.
+# - `equal` (0): Agrees that the methods are shown to be equal.
+#   > Look at the ends of the interval. Which differences has it ruled out?
+# - `vague` (0): Says only that more tests are needed.
+#   > Say what you would change, what you would keep equal, and which result would change your mind.
+
 # %% [markdown]
 # ## Recap
 #

@@ -24,6 +24,7 @@ _GRADER_ONLY = {
     "latex2mathml",
     "mistune",
     "msgspec",
+    "nbclassic",
     "nbgrader",
     "nh3",
     "openpyxl",

@@ -15,8 +15,9 @@ from autograder.course.markings import Markings
 from autograder.course.storage import Documents, Files
 from autograder.course.submitted import SubmittedTree
 from autograder.rubrics import RubricItem, rubric_for
-from autograder.term.ledger import Ruling
-from autograder.term.term import Term
+from autograder.term.ledger import Choice, Ruling
+from autograder.term.term import Member, Term
+from rlutils.errors import CourseError
 
 
 class Books:
@@ -47,6 +48,19 @@ class Books:
     def rubric(self, notebook: str, task: Task) -> list[RubricItem]:
         edits = self.ledger.decisions.rubric_edits.get(notebook, {}).get(task.name, ())
         return rubric_for(notebook, task.name, task.points, edits) if task.written else []
+
+    def choose(self, member: Member, notebook: str, number: str) -> None:
+        """`number` is that of a version, or `none`, or `auto` to leave it to the rules again."""
+        works = {str(n): each[0].work for n, each in enumerate(member.versions(notebook), 1)}
+        if number not in [*works, "none", "auto"]:
+            raise CourseError(f"Choose from: {', '.join([*works, 'none', 'auto'])}.")
+        said, which = self.ledger.decisions, (member, notebook)
+        said.choices = [
+            c for c in said.choices if (self.term.known_as(c.student), c.notebook) != which
+        ]
+        if number != "auto":
+            seen = len(self.ledger.downloads)
+            said.choices.append(Choice(member.student.id, notebook, works.get(number, ""), seen))
 
     def save(self) -> None:
         """Commit the ledger. What follows from it is worked out anew."""

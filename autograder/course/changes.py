@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from autograder.course.storage import Documents
@@ -21,6 +21,7 @@ class Published:
     penalty: float
     ruled: dict[str, str]
     """Tasks that are dropped, given or to be rechecked."""
+    scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, student: str, work: Work) -> "Published":
@@ -34,6 +35,7 @@ class Published:
             None if work.score is None else work.raw_score,
             work.lateness.penalty,
             {item.task.name: item.mark.status for item in work.items if item.mark.status in said},
+            {item.task.name: item.mark.score or 0.0 for item in work.items},
         )
 
     @property
@@ -70,7 +72,7 @@ class Changes:
             return
         now = Published.of(member.student.id, work)
         self._now.append(now)
-        for before in earlier:
+        for before in (_with_marking_since(each, now, work) for each in earlier):
             is_news = (
                 before.score != now.score
                 or "recheck" in dict(now.ruled.items() - before.ruled.items()).values()
@@ -86,6 +88,19 @@ class Changes:
 
     def remember(self) -> None:
         self._documents.write("published", self._now)
+
+
+def _with_marking_since(before: Published, now: Published, work: Work) -> Published:
+    if before.work != now.work or before.raw_score is None or not before.scores:
+        return before
+    marked = (
+        i.task.name
+        for i in work.items
+        if i.mark.status == "marked" and i.task.name not in before.ruled
+    )
+    raw = before.raw_score + sum(now.scores[task] - before.scores.get(task, 0.0) for task in marked)
+    penalty = before.penalty * raw / before.raw_score if before.raw_score else now.penalty
+    return replace(before, raw_score=raw, penalty=round(penalty, 2))
 
 
 def _reasons(

@@ -70,6 +70,7 @@ def align(books: Books) -> list[Due]:
         books.markings.gather([row.id for row in leftovers])
         for row in leftovers:
             writer.remove(row)
+    books.documents.write("due", term.due)
     books.enrolment.write({key: member.student for key, member in term.members.items()})
     db.commit()
     return due

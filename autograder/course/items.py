@@ -19,6 +19,11 @@ class Item:
     """What Formgrader should show. A mark on another answer is not in it."""
     comment_is_earlier: bool = False
     """Whether the comment was made on an answer that has since changed."""
+    answer_key: str = ""
+    finding: str = ""
+    """What the engine said."""
+    needs_a_mark: bool = False
+    """Whether it would await a person if nobody had marked this answer."""
     rubric: tuple[RubricItem, ...] = ()
     """The items that the answer carries."""
     reason: str = ""
@@ -47,15 +52,19 @@ def settle(
         mark.score,
         Entry(comment=comment.comment or "" if comment else ""),
         comment_is_earlier=bool(comment and comment.comment and comment.answer != key),
+        answer_key=key,
+        finding=mark.message,
     )
     if ruling and mark.status != "unreadable":
         message = "Dropped for everyone." if ruling is Ruling.DROPPED else "Given to everyone."
         ruled = replace(mark, status=ruling.value, score=task.points, message=message, mistake="")
         return replace(item, mark=ruled, automatic=task.points)
     by_answer = {m.answer: _scored(m, rubric, task) for m in markings if m.comment is None}
-    if marking := by_answer.get(key):
-        return _marked(item, marking, rubric) if marking.gives_marks else item
-    earlier = [each for each in by_answer.values() if each.gives_marks]
+    earlier = [each for each in by_answer.values() if each.gives_marks and each.answer != key]
+    is_in_doubt = bool(earlier) or mark.score is None or mark.status in ("error", "stopped")
+    item = replace(item, needs_a_mark=is_in_doubt)
+    if (marking := by_answer.get(key)) and marking.gives_marks:
+        return _marked(item, marking, rubric)
     if not earlier or mark.status == "unreadable":
         return item
     return _to_recheck(item, max(earlier, key=lambda each: each.number), "The answer has changed")
@@ -97,7 +106,7 @@ def _to_recheck(item: Item, marking: Marking, what_changed: str) -> Item:
     if marking.score is not None and not 0 <= marking.score <= item.task.points:
         score = None
     mark = replace(item.mark, status="recheck", score=score, message=message)
-    return replace(item, mark=mark, reason=marking.reason)
+    return replace(item, mark=mark, reason=marking.reason, needs_a_mark=True)
 
 
 def _total(item: Item, marking: Marking) -> float | None:

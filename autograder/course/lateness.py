@@ -60,7 +60,7 @@ class LateRule:
             return self._late(student, score, decision, due, is_extended)
         if decision.time and not decision.time_is_a_bound:
             return Lateness()
-        is_settled = is_extended or decision.is_chosen or not self._penalty(student, 100, DAY)
+        is_settled = is_extended or decision.is_chosen or not self.penalty(student, 100, DAY)
         if decision.why_maybe_late and not is_settled:
             return Lateness(doubt=f"{decision.why_maybe_late}, but its time is unknown.")
         why = f"{decision.why_maybe_late}. " if decision.why_maybe_late else ""
@@ -74,7 +74,7 @@ class LateRule:
     ) -> Lateness:
         assert decision.time
         seconds = (decision.time - due).total_seconds()
-        penalty = self._penalty(student, score, seconds)
+        penalty = self.penalty(student, score, seconds)
         bound = "at or after " * decision.time_is_a_bound
         text = f"Due {self.show(due)}{', with the extension' * is_extended}. "
         text += f"Handed in {bound}{self.show(decision.time)}: "
@@ -88,7 +88,7 @@ class LateRule:
         note = "Its own time is unknown, so it has that of the version that it replaced."
         return Lateness(seconds, penalty, text, note * decision.time_is_a_bound)
 
-    def _penalty(self, student: str, score: float, seconds: float) -> float:
+    def penalty(self, student: str, score: float, seconds: float) -> float:
         amount = self._plugin.late_submission_penalty(student, score, seconds)
         return min(max(round(amount or 0.0, 2), 0.0), max(score, 0.0))
 

@@ -14,6 +14,7 @@ from autograder.course.books import Books
 from autograder.course.database import CELLS, COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 from autograder.course.items import Item
 from autograder.course.markings import Entry, Shown, save_shown
+from autograder.course.submitted import stamp
 from autograder.course.work import Work
 from autograder.grading.results import Result
 from autograder.records import digest
@@ -45,14 +46,16 @@ class Mirror:
         if (work.timestamp, seconds) != (row.timestamp, shown.extension_seconds):
             times = {"timestamp": work.timestamp, "extension": extension or None}
             self._db.execute(SUBMISSIONS.update().filter_by(id=row.submission), times)
+        path = self._books.course.autograded(row.student, row.notebook)
+        if work.timestamp or row.timestamp:
+            # Formgrader calls work ungraded unless this agrees with the one in `submitted/`.
+            stamp(path.parent, work.timestamp)
         remarks = remarks_on(work)
         now = replace(shown, entries=entries, extension_seconds=seconds)
         now.remarks = digest(sorted(remarks.items())) if remarks else ""
         if now.remarks != shown.remarks:
             content = json.dumps(autograded_notebook(work.assignment, result, remarks))
-            write_atomically(
-                self._books.course.autograded(row.student, row.notebook), content.encode()
-            )
+            write_atomically(path, content.encode())
         if now != shown:
             save_shown(self._db, row.id, now)
 
@@ -86,6 +89,5 @@ def remarks_on(work: Work) -> dict[str, str]:
     said = ("recheck", "dropped", "given")
     remarks = {item.task.name: item.mark.message for item in work.items if item.mark.status in said}
     if work.lateness.penalty:
-        total = f"The marks below are before that; the total is {work.score:g}."
-        remarks[""] = f"{work.lateness.explanation} {total}"
+        remarks[""] = f"{work.lateness.explanation} The marks below are before that."
     return remarks

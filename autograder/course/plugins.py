@@ -22,6 +22,7 @@ from autograder.reports.feedback import feedback_page, give_exchange_its_files
 from autograder.sheets import write_csv
 from autograder.term.term import Member
 from rlutils.errors import CourseError
+from rlutils.paths import NOTEBOOKS
 
 _EXPORT_COLUMNS = """
     assignment duedate timestamp student_id last_name first_name email
@@ -40,6 +41,14 @@ class FolderExporter(NotebookExporter):
 
     def from_filename(self, filename: str, resources: Any = None, **options: Any) -> Any:
         return self.from_notebook_node(nbformat.v4.new_notebook(), resources, **options)
+
+
+class ReleasedExporter(NotebookExporter):
+    """`nbgrader generate_assignment` gives the student notebook that `rlcourse build` made."""
+
+    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
+        text = (NOTEBOOKS / Path(filename).name).read_text(encoding="utf-8")
+        return text, resources | {"output_extension": ".ipynb"}
 
 
 class GradeAnswers(Preprocessor):

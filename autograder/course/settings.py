@@ -1,5 +1,6 @@
-"""What the course's `nbgrader_config.py` sets. It names the plug-ins, and does not import them."""
+"""What the course's `nbgrader_config.py` sets."""
 
+import sys
 from pathlib import Path
 
 from sqlalchemy import URL
@@ -14,6 +15,8 @@ def configure(c: Config, config_file: str) -> None:
     c.Autograde.sanitize_preprocessors = []
     c.Autograde.autograde_preprocessors = [f"{_PLUGINS}.GradeAnswers"]
     c.Autograde.force = True
+    c.GenerateAssignment.exporter_class = f"{_PLUGINS}.ReleasedExporter"
+    c.GenerateAssignment.preprocessors = []
     c.GenerateFeedback.exporter_class = f"{_PLUGINS}.FeedbackExporter"
     c.GenerateFeedback.preprocessors = []
     c.GenerateFeedback.force = True
@@ -23,3 +26,7 @@ def configure(c: Config, config_file: str) -> None:
     # nbgrader would put the path into a URL as it is, where `?` and `%` have meanings.
     gradebook = Path(config_file).resolve().with_name("gradebook.db")
     c.CourseDirectory.setdefault("db_url", str(URL.create("sqlite", database=str(gradebook))))
+    if "nbgrader.server_extensions.formgrader.base" in sys.modules:
+        from autograder.course import formgrader
+
+        formgrader.install()

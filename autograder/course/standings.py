@@ -1,5 +1,6 @@
 """Where each person stands: the engine's findings joined with all that the instructor decided."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -72,9 +73,19 @@ class Standings:
         return len(self.term.members)
 
     def __iter__(self) -> Iterator[Standing]:
-        members = list(self.term.members.values())
+        return self.each()
+
+    def each(
+        self, only: str | None = None, members: Sequence[Member] | None = None
+    ) -> Iterator[Standing]:
+        """Read a few people at a time; by default, everyone."""
+        members = list(self.term.members.values()) if members is None else members
         for start in range(0, len(members), _STUDENTS_AT_A_TIME):
-            yield from self.of(members[start : start + _STUDENTS_AT_A_TIME])
+            yield from self.of(members[start : start + _STUDENTS_AT_A_TIME], only)
+
+    def mirror(self, notebook: str, members: Sequence[Member] | None = None) -> None:
+        """Only bring nbgrader's rows into line."""
+        deque(self.each(notebook, members), maxlen=0)
 
     def of(self, members: Sequence[Member], only: str | None = None) -> list[Standing]:
         """For all notebooks, or `only` one."""

@@ -18,7 +18,7 @@ from autograder.records import Student, Upload, Version, digest
 from autograder.term.counting import best_of
 from autograder.term.ledger import Channel, Download, Ledger
 from autograder.term.term import Term
-from rlutils.files import write_atomically
+from rlutils.files import update
 
 EXCHANGE_SECRET = "submission_secret.txt"
 
@@ -107,7 +107,7 @@ class SubmittedTree:
             if not (before and before.files == placed.files and folder.is_dir()):
                 self._fill(folder, version, placed.time)
             elif before.time != placed.time:
-                _stamp(folder, placed.time)
+                stamp(folder, placed.time)
             else:
                 self.placed[key] = replace(before, hand_in=placed.hand_in)
                 continue
@@ -137,7 +137,7 @@ class SubmittedTree:
         for name, key in version.files.items():
             (incoming / name).parent.mkdir(parents=True, exist_ok=True)
             (incoming / name).write_bytes(self._files.read(key))
-        _stamp(incoming, time)
+        stamp(incoming, time)
         self._set_aside(folder)
         folder.parent.mkdir(parents=True, exist_ok=True)
         incoming.rename(folder)
@@ -180,8 +180,8 @@ def _wanted(term: Term) -> Iterator[tuple[str, Version, Placed]]:
                 yield f"{student}/{notebook}", counts.version, placed
 
 
-def _stamp(folder: Path, time: datetime | None) -> None:
+def stamp(folder: Path, time: datetime | None) -> None:
     if time:
-        write_atomically(folder / TIMESTAMP, f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
+        update(folder / TIMESTAMP, f"{time:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
     else:
         (folder / TIMESTAMP).unlink(missing_ok=True)

@@ -14,7 +14,7 @@ from autograder.course import database
 from autograder.course.autograded import autograded_notebook
 from autograder.course.books import Books
 from autograder.course.database import COMMENTS, GRADES, NOTEBOOKS, RESULTS, SHOWN, SUBMISSIONS
-from autograder.course.markings import Shown, save_shown
+from autograder.course.markings import Shown, answer_key, save_shown
 from autograder.course.storage import decode
 from autograder.grading.results import Result
 from autograder.term.counting import HandIn
@@ -113,6 +113,11 @@ class Writer:
             ]
             self._books.markings.carry_over(copies, Result.loads(earlier), result)
         tasks = self._books.assignment(result.notebook).tasks
+        if earlier and before.work != hand_in.work:
+            read = {(mark.task, answer_key(mark)) for mark in Result.loads(earlier).marks}
+            for task, mark in zip(tasks, result.marks, strict=True):
+                if (task.name, answer_key(mark)) not in read:
+                    self._renumber(notebook, cells["GradeCell", task.grade_id])
         scores = [
             {"notebook": notebook, "cell": cells["GradeCell", task.grade_id]}
             | {"score": mark.score, "is_open": mark.score is None}
@@ -125,6 +130,11 @@ class Writer:
         is_provisional = any(mark.provisional for mark in result.marks)
         now = replace(before, hand_in=hand_in.id, work=hand_in.work, is_provisional=is_provisional)
         save_shown(self._db, notebook, replace(now, remarks=""))
+
+    def _renumber(self, notebook: str, cell: str) -> None:
+        """Then a Formgrader tab that still shows the old answer cannot mark the new one."""
+        row = GRADES.update().filter_by(notebook_id=notebook, cell_id=cell)
+        self._db.execute(row.values(id=api.new_uuid()))
 
     def _add_missing_rows(
         self, notebook: str, cells: dict[tuple[str, str], str], is_new: bool

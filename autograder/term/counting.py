@@ -35,7 +35,8 @@ class HandIn:
     def __str__(self) -> str:
         origin = self.version.origin
         where = origin if origin.startswith(self.download) else f"{origin} in {self.download}"
-        return f"{where} ({self.version.damage or f'{self.version.answered} answered'})"
+        state = self.version.damage.partition(" (")[0] or f"{self.version.answered} answered"
+        return f"{where} ({state})"
 
 
 @dataclass

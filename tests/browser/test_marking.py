@@ -1,112 +1,238 @@
-"""An instructor marks in Formgrader, and opens the feedback and the report."""
+"""An instructor and an assistant mark by question, with the keyboard."""
 
 import re
+import subprocess
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
 
 import pytest
-from nbgrader.api import Gradebook
 from playwright.sync_api import expect
 
-from autograder.building.site import mathjax_folder
-from tests.browser.jupyter import TOKEN, lab
-from tests.support import (
-    NOTEBOOK,
-    QUESTION,
-    TARGET,
-    WRONG,
-    answer,
-    hand_in,
-    linux_only,
-    rlcourse,
-    scores,
-    solved,
-    wait_until,
-)
+from tests.browser.markup import ESSAY, MARKUP, assert_inert
+from tests.support import QUESTION, TARGET, command, encoded, free_port, linux_only, solved, started
+from tests.support import answer as code
+from tests.term.classroom import WEEK1, Classroom, day, remembering_engine, work
 
 pytestmark = linux_only
-MATHJAX = "https://cdnjs.cloudflare.com/ajax/libs/mathjax/2.7.7/"
-MARKUP = "<img src=x onerror=window.ran=1><script>window.ran=1</script>"
-ESSAY = f"""The score has mean zero: $\\mathbb{{E}}[\\nabla \\log \\pi] = 0$.
-
-{MARKUP}
-
-[link](javascript:window.ran=1) $\\href{{javascript:window.ran=1}}{{x}}$ $\\text{{{MARKUP}}}$
-
-```
-</pre></div>{MARKUP}
-```"""
-
-
-def assert_inert(page):
-    assert page.evaluate("window.ran") is None
-    expect(page.locator("[onerror], a[href^='javascript:window']")).to_have_count(0)
-
-
-def serve_mathjax(route):
-    """Formgrader does not start without MathJax from a CDN, so Jupyter's copy stands in for it."""
-    name = route.request.url.removeprefix(MATHJAX).partition("?")[0]
-    if name == "latest.js":
-        fonts = "MathJax = {'HTML-CSS': {availableFonts: [], webFont: 'STIX-Web'}};"
-        script = f"<script src='{MATHJAX}MathJax.js?config=TeX-AMS-MML_HTMLorMML-full'></script>"
-        route.fulfill(body=f'{fonts} document.write("{script}")', content_type="text/javascript")
-    elif (path := mathjax_folder() / name).is_file():
-        route.fulfill(path=path)
-    else:
-        route.abort()
+ANN, BO, CY, DI = "Ann Lee_101", "Bo Kim_102", "Cy Roe_103", "Di Fox_104"
+SAME, OTHER = "The mean score is zero.", "A constant has no gradient."
 
 
 @pytest.fixture
-def course(tmp_path):
-    code = answer(f"print({MARKUP!r})", f"return {WRONG}  # {MARKUP}")
-    raising = f"def softmax_score(*_):\n    raise ImportError({MARKUP!r})"
-    notebook = solved(**{QUESTION: ESSAY, TARGET: code, "softmax_score": raising})
-    hand_in(
-        tmp_path / "in", "Ada <img src=x onerror=window.ran=1>_7_assignsubmission_file", notebook
-    )
-    rlcourse("grade", tmp_path / "in", "--course", tmp_path / "course")
-    return tmp_path / "course"
+def room(tmp_path):
+    with remembering_engine():
+        room = Classroom(tmp_path)
+        essays = {ANN: SAME, BO: OTHER, CY: f"{SAME}\n", DI: ESSAY}
+        room.grade(room.moodle({who: work(essay=essay) for who, essay in essays.items()}))
+        yield room
 
 
-def test_marking_in_formgrader_reaches_the_feedback(page, screenshot, course, tmp_path):
-    def stored(read):
-        with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as book:
-            return read(book, (NOTEBOOK, NOTEBOOK, book.students[0].id))
+@contextmanager
+def marking(room, port=0):
+    arguments = [
+        "mark",
+        "--course",
+        room.course,
+        "--no-browser",
+        "--port",
+        port,
+        "--name",
+        "Lecturer",
+    ]
+    with started(command("rlcourse", *arguments), stdout=subprocess.PIPE, text=True) as server:
+        yield re.search(r"http\S+", server.stdout.readline())[0]
 
-    def is_marked(book, where):
-        grade, comment = book.find_grade(QUESTION, *where), book.find_comment(QUESTION, *where)
-        return grade.manual_score and comment.manual_comment
 
-    student = stored(lambda _, where: where[2])
-    page.route(f"{MATHJAX}**", serve_mathjax)
-    with lab(course, tmp_path / "home") as address:
-        submission = stored(lambda book, where: book.find_submission_notebook(*where).id)
-        page.goto(f"{address}/lab?token={TOKEN}")
-        expect(page.locator(".lm-MenuBar-itemLabel", has_text="Nbgrader")).to_be_visible()
-        page.goto(f"{address}/formgrader/submissions/{submission}/")
-        expect(page.locator(f"#check_{TARGET}")).to_have_attribute("placeholder", re.compile(r"\d"))
-        expect(page.get_by_text("The score has mean zero")).to_be_visible()
-        page.locator(f"#{QUESTION}").fill("1.5")
-        page.locator(f"#{QUESTION}-comment").fill("Now the **variance**.")
-        page.keyboard.press("Tab")
-        wait_until(lambda: stored(is_marked), page=page)
-        screenshot("formgrader", full_page=True)
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def go_to(page, text):
+    expect(page.locator("#place")).to_contain_text(" of ")
+    press(page, *"kkk")
+    for _ in range(3):
+        if text in page.locator("#answer").inner_text():
+            return
+        press(page, "j")
+    raise AssertionError(f"{text} was not shown")
+
+
+def saved(page, room, *students):
+    expect(page.locator("#saved")).to_have_text("Saved")
+    room.run("export")
+    return [room.item(student, QUESTION) for student in students]
+
+
+def test_marking_a_question_with_the_keyboard(page, screenshot, room):
+    with marking(room) as address:
+        for url in (
+            address.partition("?")[0],
+            f"{address}x",
+            address.replace("/?", "/api/headings?") + "x",
+        ):
+            with pytest.raises(urllib.error.HTTPError, match="403"):
+                urllib.request.urlopen(url, data=b"{}" if "api" in url else None)
+        page.goto(address)
+        expect(page.locator("#left")).to_have_text("4 left, 3 different")
+        expect(page.locator("#context")).to_contain_text("Model answer.")
+        go_to(page, SAME)
+        expect(page.locator("#total")).to_have_text("– / 2")
+        assert not re.search("Ann|Cy Roe", page.locator("body").inner_text())
+        press(page, "1", "2", "3", "3", "c")
+        page.keyboard.type("And the remedy?")
+        press(page, "Enter", "h")
+        expect(page.locator("#authors")).to_contain_text("Cy Roe")
+        expect(page.locator("#left")).to_have_text("2 left")
+        screenshot("marking")
+        assert saved(page, room, ANN, CY, BO) == [("1.5", "marked")] * 2 + [("", "pending")]
+        with room.gradebook() as book:
+            assert book.find_grade(QUESTION, WEEK1, WEEK1, CY).manual_score == 1.5
+            assert book.find_comment(QUESTION, WEEK1, WEEK1, CY).manual_comment == "And the remedy?"
+
+        press(page, "Enter", "=", "Enter", "0")
+        expect(page.locator("#left")).to_have_text("0 left")
+        press(page, "u")
+        expect(page.locator("#left")).to_have_text("1 left")
+        press(page, "u")
+        expect(page.locator("#left")).to_have_text("2 left")
+        assert saved(page, room, BO, DI) == [("", "pending")] * 2
+
+        go_to(page, OTHER)
+        press(page, "s", "2", "0", "Enter")
+        expect(page.locator("#total")).to_have_text("– / 2")
+        press(page, "Escape", "r")
+        for text in ("0.25", "A start.", "That is about J."):
+            page.keyboard.type(text)
+            press(page, "Tab")
+        page.get_by_label("Points").first.fill("0.5")
+        screenshot("marking-rubric")
+        press(page, "Enter", "7")
+        assert saved(page, room, ANN, BO) == [("1.0", "marked"), ("0.25", "marked")]
+
+        go_to(page, "mean zero")
+        press(page, "v")
+        expect(page.locator("dialog")).to_contain_text("def softmax_score")
         assert_inert(page)
-
-        page.goto(f"{address}/formgrader/manage_submissions/{NOTEBOOK}")
-        page.locator("td.autograde a").click()
-        expect(page.locator("#success-modal")).to_contain_text("Successfully autograded")
-        assert_inert(page)
-
-    rlcourse("grade", "--course", course)
-    assert scores(course, student)[QUESTION]["score"] == "1.5"
-    page.denied.clear()
-    page.goto((course / "report.html").as_uri())
-    assert_inert(page)
-    page.get_by_role("link", name="Ada").first.click()
-    expect(page.locator(".comment strong")).to_have_text("variance")
-    expect(page.locator(".answer math").first).to_be_visible()
-    expect(page.locator(".answer")).to_contain_text("<script>window.ran=1</script>")
-    assert_inert(page)
+        press(page, "Escape")
+        expect(page.locator("#answer")).to_contain_text("<script>window.ran=1</script>")
+        page.reload()
+        expect(page.locator("#left")).to_have_text("1 left")
+        page.emulate_media(color_scheme="dark")
+        page.set_viewport_size({"width": 390, "height": 800})
+        screenshot("marking-phone", full_page=True)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert page.denied == []
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        screenshot(f"feedback-{scheme}", full_page=True)
+
+
+def test_nobody_is_overwritten_and_a_failed_save_loses_nothing(page, screenshot, room):
+    port = free_port()
+    page.on("dialog", lambda dialog: dialog.accept())
+    with marking(room, port) as address:
+        page.goto(address)
+        go_to(page, OTHER)
+        room.mark(BO, 0.5)
+        press(page, "1")
+        expect(page.locator("#alerts")).to_contain_text(
+            "Somebody in Formgrader has given this answer 0.5 of 2"
+        )
+        screenshot("marking-conflict")
+        room.run("export")
+        assert room.item(BO, QUESTION) == ("0.5", "marked")
+        page.get_by_text("Use mine").click()
+        assert saved(page, room, BO) == [("1.0", "marked")]
+
+        room.grade(room.moodle({BO: work(essay="Something else.")}, day(1)))
+        press(page, "2")
+        expect(page.locator("#alerts")).to_contain_text("The answer has changed")
+        page.get_by_text("Dismiss").click()
+        expect(page.locator("#finding")).to_contain_text("awaits a second look")
+        assert saved(page, room, BO) == [("1.0", "recheck")]
+        go_to(page, SAME)
+    press(page, "1", "2", "3")
+    expect(page.locator("#alerts")).to_contain_text("Changes not saved: 1.")
+    with marking(room, port) as address:
+        page.goto(address)
+        assert saved(page, room, ANN, CY) == [("2.0", "marked")] * 2
+
+
+def test_attention_and_a_regrade_request(page, screenshot, room):
+    broken = encoded(solved(**{TARGET: code(f"return (1  # {MARKUP}")}))
+    room.grade(room.moodle({ANN: broken, BO: {f"{WEEK1}.ipynb": work()[:9000]}}, day(1)))
+    with marking(room) as address:
+        page.goto(address)
+        expect(page.locator("#place")).to_be_visible()
+        page.locator("#decks").select_option("attention")
+        expect(page.locator("#finding")).to_contain_text(re.compile("syntax ?error", re.I))
+        expect(page.locator("#answer")).to_contain_text(MARKUP)
+        press(page, "s", "1", "Enter")
+        expect(page.locator("#reason")).to_be_focused()
+        page.keyboard.type("Only a bracket is missing.")
+        press(page, "Enter")
+        page.get_by_text("Which version counts?").click()
+        screenshot("marking-attention")
+        page.get_by_text("Keep this one").click()
+        expect(page.locator("#left")).to_have_text("0 left")
+        assert_inert(page)
+
+        press(page, "/")
+        page.keyboard.type("di fox\n")
+        expect(page.locator("#place")).to_contain_text("gaussian_score · 1 of 7")
+        press(page, "s", "2", "Enter")
+        page.keyboard.type("Copied from the slides.\n")
+        saved(page, room)
+    assert [room.item(ANN, TARGET), room.item(DI, "gaussian_score")] == [
+        ("1.0", "marked"),
+        ("2.0", "marked"),
+    ]
+    assert "attention" not in room.totals()[BO]["status"]
+
+
+def test_an_assistant_takes_a_share_and_sends_it_back(page, screenshot, room):
+    said = room.run("mark", "--share", room.folder / "share.html", "--parts", 2)
+    assert sum(map(int, re.findall(r"Answers: (\d+)", said))) == 4
+    page.on("dialog", lambda dialog: dialog.accept())
+    returned = []
+    for share in sorted(room.folder.glob("share-*.html")):
+        assert not re.search("Ann Lee|Bo Kim|Cy Roe|Di Fox|_10[1-4]", share.read_text("utf-8"))
+        page.goto(share.as_uri())
+        while page.locator("#left").inner_text() != "0 left":
+            press(page, "1", "Enter")
+        page.reload()
+        expect(page.locator("#left")).to_have_text("0 left")
+        screenshot("marking-share")
+        press(page, "d")
+        with page.expect_download() as download:
+            page.keyboard.type("Assistant\n")
+        download.value.save_as(path := share.with_suffix(".json"))
+        returned += ["--merge", path]
+        assert_inert(page)
+    assert page.denied == []
+
+    room.mark(BO, 0.5)
+    for _ in range(2):
+        said = room.run("mark", *returned, fails=True)
+        assert "Bo Kim_102): Somebody in Formgrader has given this answer 0.5" in said
+        assert "Changes not taken: 1." in said
+    room.run("export")
+    assert [room.item(who, QUESTION)[0] for who in (ANN, BO, CY, DI)] == [
+        "1.0",
+        "0.5",
+        "1.0",
+        "1.0",
+    ]
+    with marking(room) as address:
+        page.goto(address)
+        expect(page.locator("#place")).to_be_visible()
+        for path in returned[1::2]:
+            page.locator("#file").set_input_files(path)
+            page.get_by_text("Close").click()
+        page.get_by_text("Use mine").click()
+        assert saved(page, room, BO) == [("1.0", "marked")]
+
+    assert "not a file that" in room.run("mark", "--merge", share, fails=True)
+    other = Classroom(room.folder)
+    other.course = room.folder / "other"
+    other.deadline("04", day(0))
+    assert "another course" in other.run("mark", "--merge", path, fails=True)

@@ -35,7 +35,7 @@ def test_a_mark_stays_with_the_answer_that_was_read(room):
     assert "Why?" in room.page(ANN)
     room.mark(ANN, None)
     room.grade()
-    assert room.item(ANN, QUESTION) == ("", "pending")
+    assert room.item(ANN, QUESTION) == ("0.5", "recheck")
 
 
 @pytest.mark.parametrize("typed", [20, -1])

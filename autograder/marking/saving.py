@@ -1,0 +1,158 @@
+"""Record a marker's changes, unless somebody else has spoken since the marker last looked."""
+
+import math
+from dataclasses import replace
+
+from autograder.assignments import Task
+from autograder.course.items import Item
+from autograder.course.markings import Marking
+from autograder.course.standings import Standings
+from autograder.marking.decks import Decks, state_of
+from autograder.marking.messages import Changes, MarkChange, Outcome, RubricChange, State
+from autograder.rubrics import NOTHING, carried, score_of
+from autograder.term.term import Member
+from rlutils.errors import CourseError
+
+
+def save(decks: Decks, sent: Changes, overrule: bool = False) -> list[Outcome]:
+    """An outcome for each change. Saving the same changes twice does no harm."""
+    if sent.course != decks.course:
+        raise CourseError("These marks were made for another course.")
+    outcomes: dict[int, Outcome] = {}
+    # Marks may rest on an item that comes with them.
+    for at, change in enumerate(sent.changes):
+        if isinstance(change, RubricChange):
+            outcomes[at] = _change_rubric(decks, change, overrule)
+    if changes_rubric := bool(outcomes):
+        decks.books.save()
+        decks.standings = Standings(decks.books)
+    marker = _Marker(decks, sent.marker, overrule)
+    for at, change in enumerate(sent.changes):
+        if isinstance(change, MarkChange):
+            outcomes[at] = marker.change(change)
+    decks.books.markings.add(marker.markings)
+    decks.books.gradebook.db.commit()
+    for notebook in {change.question.partition("/")[0] for change in sent.changes}:
+        decks.standings.mirror(notebook, None if changes_rubric else marker.affected(notebook))
+    return [outcomes[at] for at in range(len(sent.changes))]
+
+
+def _change_rubric(decks: Decks, change: RubricChange, overrule: bool) -> Outcome:
+    try:
+        notebook, task = decks.task(change.question)
+    except CourseError as error:
+        return Outcome(str(error))
+    item = change.item
+    current = next(
+        (each for each in decks.books.rubric(notebook, task) if each.id == item.id), None
+    )
+    if not (
+        task.written
+        and item.id != NOTHING
+        and item.label.strip()
+        and abs(item.points) <= task.points
+    ):
+        return Outcome(
+            f"An item needs a description, and at most {task.points:g} points either way."
+        )
+    if current not in (change.base, item) and current and not overrule:
+        return Outcome(
+            f"Somebody has made that item “{current.label}” ({current.points:+g}).", current
+        )
+    edits = decks.books.ledger.decisions.rubric_edits.setdefault(notebook, {})
+    edits[task.name] = list({each.id: each for each in (*edits.get(task.name, ()), item)}.values())
+    return Outcome()
+
+
+class _Marker:
+    def __init__(self, decks: Decks, name: str, overrule: bool) -> None:
+        self._decks, self._name, self._overrule = decks, name, overrule
+        self.markings: list[Marking] = []
+        self._items: dict[tuple[Member, str], list[Item]] = {}
+
+    def affected(self, notebook: str) -> list[Member]:
+        """Those who were marked, and their partners."""
+        hand_ins = {marking.hand_in for marking in self.markings}
+        members = self._decks.books.term.members.values()
+        return [m for m in members if any(h.id in hand_ins for h in m.hand_ins.get(notebook, ()))]
+
+    def change(self, change: MarkChange) -> Outcome:
+        try:
+            notebook, task = self._decks.task(change.question)
+            state = self._checked(change.state, notebook, task)
+            targets = [(self._decks.member(each.ticket), each.answer) for each in change.authors]
+        except CourseError as error:
+            return Outcome(str(error))
+        found = [(m, item) for m, key in targets if (item := self._item(m, notebook, task, key))]
+        base = self._without_retired_items(change.base, notebook, task)
+        for member, item in [] if self._overrule else found:
+            if state_of(item) not in (base, state):
+                return Outcome(self._who_spoke(member, notebook, item), state_of(item))
+        for member, item in found:
+            self._record(member, notebook, item, state)
+        if len(found) < len(targets):
+            count = len(targets) - len(found)
+            return Outcome(
+                f"The answer has changed since, so {count} of {len(targets)} did not get this mark."
+            )
+        return Outcome()
+
+    def _item(self, member: Member, notebook: str, task: Task, answer: str) -> Item | None:
+        if (member, notebook) not in self._items:
+            works = self._decks.standings.of([member], notebook)[0].works
+            self._items[member, notebook] = [item for work in works for item in work.items]
+        items = self._items[member, notebook]
+        return next((i for i in items if (i.task.name, i.answer_key) == (task.name, answer)), None)
+
+    def _without_retired_items(self, state: State, notebook: str, task: Task) -> State:
+        items = carried(self._decks.books.rubric(notebook, task), state.items)
+        return State(
+            tuple(sorted(each.id for each in items)), state.score, state.comment, state.reason
+        )
+
+    def _checked(self, state: State, notebook: str, task: Task) -> State:
+        checked = self._without_retired_items(state, notebook, task)
+        if len(checked.items) < len(set(state.items)):
+            raise CourseError("It uses a rubric item that has been removed.")
+        if state.score is not None:
+            if state.items or not (math.isfinite(state.score) and 0 <= state.score <= task.points):
+                raise CourseError(
+                    f"A mark is either rubric items, or a number from 0 to {task.points:g}."
+                )
+            if not (task.written or state.reason.strip()):
+                raise CourseError("An override needs a reason.")
+        return checked
+
+    def _record(self, member: Member, notebook: str, item: Item, state: State) -> None:
+        hand_in, before = member.counting(notebook), state_of(item)
+        assert hand_in
+        about = Marking(
+            member.student.id,
+            hand_in.id,
+            notebook,
+            item.task.name,
+            item.answer_key,
+            marker=self._name,
+        )
+        if (state.items, state.score, state.reason) != (before.items, before.score, before.reason):
+            points, extra = item.task.points, item.entry.extra
+            self.markings.append(
+                replace(
+                    about,
+                    points=points,
+                    score=state.score,
+                    extra=extra,
+                    items=state.items,
+                    reason=state.reason,
+                )
+            )
+        if state.comment != before.comment:
+            self.markings.append(replace(about, comment=state.comment))
+
+    def _who_spoke(self, member: Member, notebook: str, item: Item) -> str:
+        markings = self._decks.books.markings.on(member, notebook)[item.task.name]
+        marker = max(markings, key=lambda each: each.number).marker if markings else ""
+        score = score_of(item.rubric, item.task.points) if item.rubric else item.entry.score
+        given = "no mark" if score is None else f"{score:g} of {item.task.points:g}"
+        comment = f", with the comment “{item.comment[:200]}”" * bool(item.comment)
+        return f"{marker or 'Somebody in Formgrader'} has given this answer {given}{comment}."
