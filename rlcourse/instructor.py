@@ -1,4 +1,4 @@
-"""The instructors' commands for each week: hand out, grade, and export."""
+"""The instructors' commands for each week: grade and export."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -137,19 +137,6 @@ def export(
     else:
         sheets.export_table(totals, chosen or term.due, out)
     say(f"Wrote {out}")
-
-
-@click.command()
-@click.argument("notebooks", nargs=-1)
-@click.option(
-    "--out", default="dist/rl-course.zip", type=click.Path(dir_okay=False, path_type=Path)
-)
-def release(notebooks: tuple[str, ...], out: Path) -> None:
-    """Make the student bundle, for all notebooks or those named."""
-    from autograder.building.release import write_bundle
-
-    write_bundle(notebooks, out)
-    click.echo(f"Wrote {out}")
 
 
 @click.command()
