@@ -63,13 +63,15 @@ class Mirror:
         self._db.commit()
 
     def _show_item(self, grade: Any, before: Entry, item: Item) -> None:
-        entry, this_one = item.entry, GRADES.update().filter_by(id=grade.id)
+        entry = item.entry
         if (grade.auto_score, grade.needs_manual_grade) != (item.automatic, item.is_open):
             self._db.execute(
-                this_one, {"auto_score": item.automatic, "needs_manual_grade": item.is_open}
+                GRADES.update().filter_by(id=grade.id),
+                {"auto_score": item.automatic, "needs_manual_grade": item.is_open},
             )
         if before[:2] != entry[:2]:
-            unedited = this_one.where(
+            unedited = GRADES.update().where(
+                GRADES.c.id == grade.id,
                 GRADES.c.manual_score.is_not_distinct_from(before.score),
                 GRADES.c.extra_credit.is_not_distinct_from(before.extra),
             )

@@ -23,7 +23,6 @@ from tests.support import (
     hand_in,
     linux_only,
     points,
-    rlcourse,
     rows,
     run,
     scores,
@@ -31,11 +30,17 @@ from tests.support import (
     started,
     wait_until,
 )
+from tests.term.classroom import remembering_engine, run_here
 
 pytestmark = linux_only
 STOCK_EXPORT = "--exporter=nbgrader.plugins.export.CsvExportPlugin"
 mistaken = solved(**{TARGET: answer("return 0")})
 with_essay = solved(**{QUESTION: "The mean score is zero."})
+
+
+def rlcourse(*arguments, **options):
+    with remembering_engine():
+        return run_here(*arguments, **options)
 
 
 def gradebook(course):
@@ -78,7 +83,15 @@ def graded(tmp_path_factory):
         "login;name\nada;=1+1\nbo;Smith, Jr.\ncy;C\ndi;D\ned;Ed Absent\n"
     )
     before = digest(root / "in")
-    rlcourse("grade", root / "in", "--course", root / "course", "--roster", root / "roster.csv")
+    run(
+        "rlcourse",
+        "grade",
+        root / "in",
+        "--course",
+        root / "course",
+        "--roster",
+        root / "roster.csv",
+    )
     assert digest(root / "in") == before
     return root
 
@@ -309,7 +322,7 @@ def test_killed_and_concurrent_runs_end_with_the_marks_of_one_clean_run(tmp_path
     runs = [subprocess.Popen(command("rlcourse", *grade, course)) for _ in range(2)]
     assert [each.wait() for each in runs] == [0, 0]
     shutil.copytree(course / ".rlcourse", clean / ".rlcourse")
-    rlcourse(*grade, clean)
+    run("rlcourse", *grade, clean)
     assert rows(course / "scores.csv") == rows(clean / "scores.csv")
     assert done() == 40
 

@@ -74,6 +74,14 @@ def remembering_engine():
         yield
 
 
+def run_here(command, *arguments, fails=False):
+    """As `rlcourse` does, without the seconds that starting it takes."""
+    arguments = [command, *map(str, arguments), *["--workers=1"] * (command == "grade")]
+    result = CliRunner().invoke(commands(), arguments, catch_exceptions=False)
+    assert bool(result.exit_code) == fails, result.output
+    return result.output
+
+
 class Killed(BaseException):
     pass
 
@@ -106,11 +114,7 @@ class Classroom:
         self.folder, self.course, self._files = folder, folder / "course", 0
 
     def run(self, command, *arguments, fails=False):
-        workers = ["--workers", 1] * (command == "grade")
-        arguments = [command, *map(str, (*arguments, *workers, "--course", self.course))]
-        result = CliRunner().invoke(commands(), arguments, catch_exceptions=False)
-        assert bool(result.exit_code) == fails, result.output
-        return result.output
+        return run_here(command, *arguments, "--course", self.course, fails=fails)
 
     def grade(self, *arguments, **options):
         return self.run("grade", *arguments, "--timezone", "UTC", **options)
