@@ -72,3 +72,14 @@ def show_png(png: bytes, description: str, html: str | None = None) -> None:
 
 destination: ContextVar[Callable[[bytes, str], None]] = ContextVar("destination", default=show_png)
 """Where finished figures go. A slider redirects them into its widget."""
+
+
+def captured(draw: Callable[[], object]) -> tuple[bytes, str]:
+    """The last figure that `draw` makes, and its description, in place of showing it."""
+    pictures: list[tuple[bytes, str]] = []
+    token = destination.set(lambda png, description: pictures.append((png, description)))
+    try:
+        draw()
+    finally:
+        destination.reset(token)
+    return pictures[-1]

@@ -1,18 +1,11 @@
 """A figure with a slider, and a still picture of it for readers who have no kernel."""
 
-import os
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from IPython.display import display
-
-from rlutils.plots.figures import destination
-
-
-def interactive() -> bool:
-    """False while a solution is executed for readers, for whom a widget would be a blank."""
-    return not os.environ.get("RLCOURSE_STILL")
+from rlutils.plots.figures import captured
+from rlutils.plots.live import interactive, picture_html, show_live
 
 
 def slider(draw: Callable[[Any], object], name: str, values: Iterable[Any], start: Any) -> None:
@@ -25,16 +18,10 @@ def slider(draw: Callable[[Any], object], name: str, values: Iterable[Any], star
     import ipywidgets
 
     @cache
-    def picture(index: int) -> bytes:
-        pictures: list[bytes] = []
-        token = destination.set(lambda png, _: pictures.append(png))
-        try:
-            draw(options[index])
-        finally:
-            destination.reset(token)
-        return pictures[-1]
+    def picture(index: int) -> tuple[bytes, str]:
+        return captured(lambda: draw(options[index]))
 
-    image = ipywidgets.Image(value=picture(first), format="png", layout={"max_width": "100%"})
+    image = ipywidgets.Image(value=picture(first)[0], format="png", layout={"max_width": "100%"})
     control = ipywidgets.SelectionSlider(
         options=[(f"{value:.4g}", index) for index, value in enumerate(options)],
         value=first,
@@ -43,5 +30,6 @@ def slider(draw: Callable[[Any], object], name: str, values: Iterable[Any], star
         style={"description_width": "initial"},
         layout={"width": "28em"},
     )
-    control.observe(lambda change: setattr(image, "value", picture(change.new)), names="value")
-    display(ipywidgets.VBox([control, image], layout={"align_items": "flex-start"}))
+    control.observe(lambda change: setattr(image, "value", picture(change.new)[0]), names="value")
+    both = ipywidgets.VBox([control, image], layout={"align_items": "flex-start"})
+    show_live(both, picture_html(*picture(first)), f"get the slider for {name}")

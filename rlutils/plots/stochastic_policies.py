@@ -10,10 +10,10 @@ from matplotlib.patches import Rectangle
 from rlutils.experiments.stochastic_policies import GRID, Contest, Curves, Learning, Match
 from rlutils.plots import animate, band, exact, figure, new_figure, slider, table
 from rlutils.plots.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, RED
-from rlutils.plots.sliders import interactive
+from rlutils.plots.live import interactive, show_live
 from rlutils.worlds.rock_paper_scissors import PAYOFF, THROWS, Opponent
 
-ROUNDS_SHOWN = 12
+ROUNDS_SHOWN = 9
 ROUNDS_AVERAGED = 10
 FRAMES_PER_STEP = 2
 
@@ -45,50 +45,44 @@ def responses(curves: Curves) -> None:
 
 def rock_paper_scissors() -> None:
     """Buttons that play against the adaptive opponent. Readers see a sample match instead."""
-    opponent = Opponent(1, np.random.default_rng(None if interactive() else 0))
-    rounds: list[tuple[int, int]] = []
-
-    def throw(ours: int) -> None:
-        rounds.append((ours, opponent.play([ours])[0]))
-
+    rival = Opponent(1, np.random.default_rng(0))
+    cycle = [(number % 3, rival.play([number % 3])[0]) for number in range(30)]
+    sample = "<p>Jupyter shows three buttons here. This player threw in a cycle:</p>"
+    sample += _scoreboard(cycle)
     if not interactive():
-        for number in range(30):
-            throw(number % 3)
-        title = "<p>Jupyter shows three buttons here. This player threw in a cycle:</p>"
         text = "A sample match of rock-paper-scissors"
-        display({"text/html": title + _scoreboard(rounds), "text/plain": text}, raw=True)
+        display({"text/html": sample, "text/plain": text}, raw=True)
         return
     import ipywidgets
 
-    board = ipywidgets.HTML("Choose a throw.")
+    opponent, board = Opponent(1, np.random.default_rng()), ipywidgets.HTML("Choose a throw.")
+    rounds: list[tuple[int, int]] = []
 
     def click(button: ipywidgets.Button) -> None:
-        throw(THROWS.index(button.description))
+        ours = THROWS.index(button.description)
+        rounds.append((ours, opponent.play([ours])[0]))
         board.value = _scoreboard(rounds)
 
     buttons = [ipywidgets.Button(description=name) for name in THROWS]
     for button in buttons:
         button.on_click(click)
-    display(ipywidgets.VBox([ipywidgets.HBox(buttons), board]))
+    show_live(ipywidgets.VBox([ipywidgets.HBox(buttons), board]), sample, "play")
 
 
 def _scoreboard(rounds: list[tuple[int, int]]) -> str:
-    ours, theirs = np.array(rounds).T
-    payoffs = PAYOFF[ours, theirs]
-    rows = {
-        "round": [str(number + 1) for number in range(len(rounds))],
-        "you": [THROWS[throw] for throw in ours],
-        "opponent": [THROWS[throw] for throw in theirs],
-        "result": [("lost", "drawn", "won")[payoff + 1] for payoff in payoffs],
-    }
-    cell = '<td style="text-align:center;padding:0 6px">{}</td>'.format
-    lines = (
-        f"<tr><th>{name}</th>{''.join(map(cell, row[-ROUNDS_SHOWN:]))}</tr>"
-        for name, row in rows.items()
-    )
+    """A row for each of the last rounds, newest first, so that it fits any window."""
+    payoffs = np.array([PAYOFF[ours, theirs] for ours, theirs in rounds])
+    rows = [
+        (number, THROWS[ours], THROWS[theirs], ("lost", "drawn", "won")[payoff + 1])
+        for number, ((ours, theirs), payoff) in enumerate(zip(rounds, payoffs, strict=True), 1)
+    ]
+    cell = '<{0} style="text-align:center;padding:0 12px;line-height:1.6">{1}</{0}>'.format
+    lines = [[cell("th", name) for name in ("round", "you", "opponent", "result")]]
+    lines += [[cell("td", entry) for entry in row] for row in rows[::-1][:ROUNDS_SHOWN]]
     lost, drawn, won = np.bincount(payoffs + 1, minlength=3)
     summary = f"Won {won}, drawn {drawn}, lost {lost}: <b>{payoffs.mean():+.2f}</b> a round."
-    return f"<table>{''.join(lines)}</table><p>{summary}</p>"
+    body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
+    return f"<p>{summary}</p><table>{body}</table>"
 
 
 def guarantees(policies: np.ndarray, payoffs: np.ndarray) -> None:

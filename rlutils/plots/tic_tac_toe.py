@@ -15,8 +15,9 @@ from rlutils.experiments.tic_tac_toe import (
     Training,
 )
 from rlutils.plots.curves import band, exact
-from rlutils.plots.figures import BLUE, GREY, ORANGE, RED, figure
-from rlutils.plots.sliders import interactive, slider
+from rlutils.plots.figures import BLUE, GREY, ORANGE, RED, captured, figure
+from rlutils.plots.live import interactive, picture_html, show_live
+from rlutils.plots.sliders import slider
 from rlutils.plots.tables import table
 from rlutils.plots.tic_tac_toe_game import SYMBOLS, Game
 from rlutils.worlds.tic_tac_toe import START, draw_moves, play_round, positions
@@ -179,8 +180,14 @@ def play(policy: np.ndarray) -> None:
     probs = np.zeros(game.legal.shape)
     probs[game.turns] = policy
     if interactive():
-        Game(probs).show()
-        return
+        still = picture_html(*captured(lambda: _sample_game(probs)))
+        show_live(Game(probs).widget(), still, "play against the agent")
+    else:
+        _sample_game(probs)
+
+
+def _sample_game(probs: np.ndarray) -> None:
+    game = positions()
     position, rng = START, np.random.default_rng(0)
     with figure("The agent's move probabilities through one game", 5, size=(10.5, 2.3)) as row:
         for t, axes in enumerate(row):

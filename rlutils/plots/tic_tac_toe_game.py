@@ -4,7 +4,6 @@ from functools import partial
 
 import ipywidgets
 import numpy as np
-from IPython.display import display
 
 from rlutils.worlds.tic_tac_toe import CROSS, EMPTY, NOUGHT, SQUARES, START, draw_moves, positions
 
@@ -32,9 +31,9 @@ class Game:
             button.on_click(partial(self._mark, square))
         self._continue_from(START)
 
-    def show(self) -> None:
+    def widget(self) -> ipywidgets.Widget:
         grid = ipywidgets.GridBox(self.squares, layout={"grid_template_columns": "repeat(3, 64px)"})
-        display(ipywidgets.VBox([grid, self.status, self.restart]))
+        return ipywidgets.VBox([grid, self.status, self.restart])
 
     def _mark(self, square: int, _: object) -> None:
         # A quick second click can arrive before the browser has disabled its button.

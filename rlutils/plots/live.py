@@ -1,0 +1,42 @@
+"""Show a widget, and a still picture of it wherever no kernel stands behind it."""
+
+import base64
+import os
+import uuid
+from html import escape
+from typing import Any
+
+from IPython.display import display
+
+# A saved notebook keeps a widget's address but not the widget. JupyterLab then puts an error in
+# its place, which this rule hides: it picks the output just above a still, unless that is live.
+_HIDE_LOST_WIDGET = (
+    ".jp-OutputArea-child:not(:has(.rlutils-live)):has(+ .jp-OutputArea-child .rlutils-still)"
+    "{display:none}"
+)
+
+
+def interactive() -> bool:
+    """False while a solution is executed for readers, for whom a widget would be a blank."""
+    return not os.environ.get("RLCOURSE_STILL")
+
+
+def show_live(widget: Any, still: str, purpose: str) -> None:
+    """`still` is HTML. It is hidden by a rule inside the widget, so it shows once that is gone."""
+    import ipywidgets
+
+    name = f"still-{uuid.uuid4().hex}"
+    hide_still = ipywidgets.HTML(f"<style>.{name}{{display:none}}</style>")
+    hide_still.layout.display = "none"
+    live = ipywidgets.VBox([widget, hide_still]).add_class("rlutils-live")
+    display(live._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+    note = f"Run this cell to {purpose}."
+    html = f'<div class="rlutils-still {name}">{still}<p><em>{escape(note)}</em></p></div>'
+    display(
+        {"text/html": f"<style>{_HIDE_LOST_WIDGET}</style>{html}", "text/plain": note}, raw=True
+    )
+
+
+def picture_html(png: bytes, description: str) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'
