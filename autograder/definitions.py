@@ -1,9 +1,10 @@
 """Pick, out of a master or a specification, the definitions that one function relies on."""
 
 import ast
+import inspect
 import linecache
 import symtable
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,14 +22,35 @@ def definitions_behind(path: Path, names: Iterable[str]) -> list[str]:
     return [statements[i][1] for i in sorted(needed)]
 
 
+def with_helpers(
+    source: str,
+    namespace: dict[str, Any],
+    edit: Callable[[str, dict[str, Any]], str] = lambda source, _: source,
+) -> list[str]:
+    """A function of a specification, after all that it uses. Each is edited before it is read."""
+    source, found = edit(source, namespace), []
+    for name in sorted(globals_read(source) & namespace.keys()):
+        value = namespace[name]
+        if inspect.isfunction(value) and value.__module__.startswith("autograder.exercises."):
+            found += with_helpers(inspect.getsource(value), value.__globals__, edit)
+        elif isinstance(value, str):
+            found.append(f"{name} = {value!r}")
+        else:
+            others = definitions_behind(Path(namespace["__file__"]), [name])
+            found += [edit(other, namespace) for other in others]
+    return list(dict.fromkeys([*found, source]))
+
+
 @cache
 def globals_read(source: str) -> frozenset[str]:
-    names, scopes = set[str](), [symtable.symtable(source, "<definition>", "exec")]
+    """Without the names that `source` itself defines."""
+    module = symtable.symtable(source, "<definition>", "exec")
+    names, scopes = set[str](), [module]
     while scopes:
         scope = scopes.pop()
         names.update(s.get_name() for s in scope.get_symbols() if s.is_global())
         scopes += scope.get_children()
-    return frozenset(names)
+    return frozenset(names - {s.get_name() for s in module.get_symbols() if s.is_assigned()})
 
 
 def load_answer(name: str, sources: Iterable[str]) -> Any:

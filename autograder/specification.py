@@ -3,15 +3,18 @@
 import importlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from autograder.definitions import definitions_behind, load_answer
 from autograder.paths import master_path, notebook_names, topic
+from autograder.slips import Slip, Slipped, Slips, messages_of
+from rlutils.checks.attempts import attempt
 from rlutils.checks.comparing import DEFAULT_TOLERANCE
 from rlutils.checks.plain import to_plain
+from rlutils.checks.recordings import Symptom
 from rlutils.checks.trials import Answer, Trial
 from rlutils.errors import CourseError
 
@@ -53,14 +56,39 @@ class Exercise:
     trial: type[Trial]
     tolerance: float
     draws: int
-    mistakes: list[Mistake] = field(default_factory=list)
+    repeats: bool = True
+    model: Answer | None = None
+    own_probes: Callable[[Rng], Cases] | None = None
+    whole_mistakes: list[Mistake] = field(default_factory=list)
+    symptoms: list[Symptom] = field(default_factory=list)
     variants: list[Answer] = field(default_factory=list)
     tie_breaks: Callable[..., Iterable[Any]] | None = None
     equivalent_mutants: dict[str, str] = field(default_factory=dict)
 
-    def mistake(self, name: str, message: str) -> Callable[[Answer], None]:
-        """Catalogue a wrong answer. `message` is what its author is told."""
-        return lambda answer: self.mistakes.append(Mistake(name, message, answer))
+    def slips(self, model: Answer) -> None:
+        """Catalogue mistakes that combine. `model` takes a `Slips` before the usual arguments.
+
+        It is a right answer that asks, at each point where people go wrong, whether to do so.
+        Its docstring has a line "name: message" for each slip that the check cannot name unaided.
+        """
+        self.model = model
+        self.variants.append(Slipped(model))
+
+    def mistake(self, name: str, message: str = "") -> Callable[[Answer], None]:
+        """Catalogue a whole wrong answer. Without a message, the check must name it by itself."""
+        return lambda answer: self.whole_mistakes.append(Mistake(name, message, answer))
+
+    def symptom(self, text: str, *fails: str, passes: str = "") -> None:
+        """Name a mistake, as "name: message", by where it shows, whatever it gives there.
+
+        It is named if a case with a label in `fails` is wrong, while the one called `passes` is
+        right. Without `passes`, all must be right except the cases of such symptoms.
+        """
+        self.symptoms.append(Symptom(text, list(fails), passes))
+
+    def probes(self, cases: Callable[[Rng], Cases]) -> None:
+        """Register further inputs, which tell slips apart and decide no mark."""
+        self.own_probes = cases
 
     def variant(self, answer: Answer) -> None:
         """Catalogue a right answer that is written differently from the master's."""
@@ -73,6 +101,33 @@ class Exercise:
     def equivalent(self, mutant: str, reason: str) -> None:
         """Declare that a mutant, named as `rlcourse prove` prints it, is a right answer."""
         self.equivalent_mutants[mutant] = reason
+
+    @property
+    def mistakes(self) -> list[Mistake]:
+        """Each slip by itself, and the whole wrong answers."""
+        return self.slip_mistakes + self.whole_mistakes
+
+    @cached_property
+    def slip_mistakes(self) -> list[Mistake]:
+        if self.model is None:
+            return []
+        return [
+            Mistake(slip.name, self.messages.get(slip.name, ""), Slipped(self.model, (slip,)))
+            for slip in self.known_slips
+        ]
+
+    @cached_property
+    def messages(self) -> dict[str, str]:
+        return messages_of(self.model) if self.model else {}
+
+    @cached_property
+    def known_slips(self) -> list[Slip]:
+        """Those that the model asks about on its way to the right results."""
+        assert self.model
+        slips = Slips()
+        for case in self.cases(np.random.default_rng(0)):
+            attempt(partial(self.model, slips), self.trial(), case.arguments)
+        return list(slips.met)
 
     @cached_property
     def reference_sources(self) -> list[str]:
@@ -91,16 +146,21 @@ class Exercise:
 
 
 def exercise(
-    trial: type[Trial] = Trial, *, tolerance: float = DEFAULT_TOLERANCE, draws: int = 3
+    trial: type[Trial] = Trial,
+    *,
+    tolerance: float = DEFAULT_TOLERANCE,
+    draws: int = 3,
+    repeats: bool = True,
 ) -> Callable[[Callable[[Rng], Cases]], Exercise]:
     """Turn a generator of cases into the specification of the function of the same name.
 
     Students see one draw of the cases. The grader makes `draws` others from the course's secret.
+    A failing answer is probed on the cases again, unless `repeats` is off because they are slow.
     """
 
     def specify(cases: Callable[[Rng], Cases]) -> Exercise:
         (notebook,) = notebook_names([cases.__module__.rpartition(".")[2]])
-        return Exercise(cases.__name__, notebook, cases, trial, tolerance, draws)
+        return Exercise(cases.__name__, notebook, cases, trial, tolerance, draws, repeats)
 
     return specify
 

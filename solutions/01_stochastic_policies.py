@@ -31,12 +31,13 @@ from rlutils.worlds import aliased_gridworld
 #
 # Run the cells from the top, with Shift+Enter. In each exercise, replace
 # `raise NotImplementedError()` with your code and run that cell. Keep the function's name and
-# arguments, and do not change the arrays that it is given, which may hold integers.
+# arguments, and do not change the arrays that it is given, which may hold integers. Where an
+# array is asked for, a list will do, but an iterator such as `reversed(...)` will not.
 #
 # | you see | it does |
 # |---|---|
-# | `check("softmax")` | tests your function: ○ still open, ✓ right, or ✗ with the smallest failing input and, where it can, the name of your mistake |
-# | `if ready("softmax"):` | runs an experiment on **your** function, or says which exercise it waits for |
+# | `check("softmax")` | tests your function: ○ still open, ✓ right, or ✗ with the smallest failing input and, where it can, the names of your mistakes |
+# | `if ready("softmax"):` | runs an experiment on **your** function, or says which exercise or cell it waits for |
 # | ▸ Hint | unfolds when you click it, at no cost. The first nudges, and the second is concrete |
 #
 # Before you hand in, save the notebook and run this in a terminal, in the notebook's folder:

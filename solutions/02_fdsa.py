@@ -227,7 +227,8 @@ if ready("forward_difference", "central_difference"):
 #
 # Return the SPSA estimate, shape `(n,)`, from **two evaluations**. On every call, draw a new $\Delta$
 # from `rng`, a NumPy `Generator`. Its entries are independent, and $-1$ or $+1$ with equal
-# probability. You may draw them in any way, and evaluate the two points in either order.
+# probability. Any method of `rng` will do, but not `np.random`: the same seed must give the same
+# directions. You may evaluate the two points in either order.
 #
 # <details><summary>Hint 1</summary>
 #

@@ -292,7 +292,8 @@ check("ars_action")
 #
 # `count` is $c \ge 0$, `mean` and `var` have shape `(d,)`, and `states` has shape `(m, d)` with
 # $m \ge 1$. Return $(c', \mu', v')$ by the formulas above, for each coordinate. All variances are
-# population variances. If `count` is 0, the old mean and variance carry no weight. Treat `count` as
+# population variances, with no floor under them: one may be 0.
+# If `count` is 0, the old mean and variance carry no weight. Treat `count` as
 # a weight, and do not round it: `sweep` saves time by passing a batch in miniature, with a
 # fractional count to match.
 #
@@ -419,7 +420,7 @@ if ready("ars_update", "update_moments"):
 # Start from `theta`, of shape `(A, d)`, with count 0, mean 0 and variance 1 for each of the $d$
 # coordinates. Then, `iterations` times (perhaps 0):
 #
-# 1. Draw `directions` new standard normal $\delta_k$ from the NumPy generator `rng`.
+# 1. Draw `directions` new standard normal $\delta_k$ from the NumPy generator `rng`, not from `np.random`.
 # 2. Play $\theta + \nu\delta_k$ and $\theta - \nu\delta_k$ once each, in any order; $\nu$ is `noise`. All these episodes use the moments from the start of the iteration.
 # 3. Call `update` once, with the $\delta_k$ themselves, not multiplied by $\nu$.
 # 4. Add the states of all these episodes to the moments.

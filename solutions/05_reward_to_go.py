@@ -485,13 +485,13 @@ def estimate_with_baseline(scores, rewards, gamma):
     return experiments.for_the_batch(leave_one_out_gradient, scores, returns, gamma)
 
 
-unbiased = {
-    "full return": estimate_with_full_return,
-    "reward-to-go": estimate_with_gamma_t,
-    "with baseline": estimate_with_baseline,
-}
 if ready("rewards_to_go", "reward_to_go_gradient", "leave_one_out_gradient", "bias_and_variance"):
-    rivals = unbiased | {"without γᵗ": estimate_without_gamma_t}
+    rivals = {
+        "full return": estimate_with_full_return,
+        "reward-to-go": estimate_with_gamma_t,
+        "with baseline": estimate_with_baseline,
+        "without γᵗ": estimate_without_gamma_t,
+    }
     sweeps = [experiments.horizon_sweep(rivals, bias_and_variance, gamma) for gamma in (1.0, 0.9)]
     draw.horizon_sweep(sweeps)
 
@@ -509,6 +509,11 @@ if ready("rewards_to_go", "reward_to_go_gradient", "leave_one_out_gradient", "bi
 
 # %%
 if ready("rewards_to_go", "reward_to_go_gradient", "leave_one_out_gradient"):
+    unbiased = {
+        "full return": estimate_with_full_return,
+        "reward-to-go": estimate_with_gamma_t,
+        "with baseline": estimate_with_baseline,
+    }
     draw.race(experiments.race(unbiased, runs=30))
 
 # %% [markdown]

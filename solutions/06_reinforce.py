@@ -311,8 +311,8 @@ if ready("collect_episode"):
 # costs marks twice. Add no baseline, scaling or clipping. Logits may reach the thousands.
 #
 # The check trains your function on small random worlds and judges **the policy that it returns**. Each
-# world is built so that a particular mistake changes the outcome and luck does not. You may draw your
-# random numbers in any way.
+# world is built so that a particular mistake changes the outcome and luck does not. Any method of
+# `rng` will do, but not `np.random`: the same seed must give the same actions.
 #
 # <details><summary>Hint 1</summary>
 #

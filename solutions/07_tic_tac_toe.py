@@ -331,7 +331,7 @@ if ready("legal_softmax", "probability_gradient", "game_update"):
 #
 # Return a matrix of shape `(outputs, inputs)`. Its entries are independent draws from a normal distribution with mean 0 and **variance** 2 / `inputs`.
 #
-# Take all randomness from `rng`, a `np.random.Generator`. The order of the draws is up to you.
+# Take all randomness from `rng`, a NumPy `Generator`, and none from `np.random`. The order of the draws is up to you.
 #
 # <details><summary>Hint 1</summary>
 #

@@ -14,11 +14,11 @@ from autograder.building.executing import execute
 from autograder.building.masters import read_master
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.proving.catalogue import visible_faults
-from autograder.recording import visible_recording
+from autograder.recording import fresh_recording, stored_recording
 from autograder.specification import Exercise, specifications
 from rlutils.checks.attempts import Kind
 from rlutils.checks.comparing import agree
-from rlutils.checks.recordings import RECORDED, Recording, recorded_exercises
+from rlutils.checks.recordings import RECORDED, Recording, recorded_exercises, recording_path
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
 from rlutils.paths import NOTEBOOKS
@@ -67,10 +67,10 @@ def _plan(name: str) -> tuple[NotebookNode, dict[Path, bytes]]:
     solution = read_master(name, specified)
     outdated = {}
     for exercise in _exercises(solution, specified):
-        path, recording = RECORDED / name / f"{exercise.name}.json", visible_recording(exercise)
-        if not (path.is_file() and _same_recording(Recording.loads(path.read_bytes()), recording)):
+        stored, recording = stored_recording(exercise), fresh_recording(exercise)
+        if not (stored and _same_recording(stored, recording)):
             _require_sound(exercise)
-            outdated[path] = recording.dumps()
+            outdated[recording_path(name, exercise.name)] = recording.dumps()
     student, path = _student_version(solution), NOTEBOOKS / f"{name}.ipynb"
     if not _is_current(path, student):
         outdated[path] = _serialise(student)
@@ -98,7 +98,7 @@ def _orphans(chosen: Sequence[str]) -> list[Path]:
         if name in notebook_names(chosen):
             specified = specifications(name)
             asked = {each.name for each in _exercises(read_master(name, specified), specified)}
-            paths += [RECORDED / name / f"{gone}.json" for gone in set(recorded) - asked]
+            paths += [recording_path(name, gone) for gone in set(recorded) - asked]
         elif not chosen:
             paths += [RECORDED / name, NOTEBOOKS / f"{name}.ipynb", SOLUTIONS / f"{name}.ipynb"]
     return [path for path in paths if path.exists()]
@@ -134,12 +134,23 @@ def _same_recording(stored: Recording, fresh: Recording) -> bool:
     """Equal but for what varies between machines: rounding, and the wording of NumPy's errors."""
 
     def essence(recording: Recording) -> list[object]:
-        cases = [[c.label, c.edge, c.arguments, c.accepted] for c in recording.cases]
+        inputs = [*recording.cases, *(probe.case for probe in recording.probes)]
+        cases = [[c.label, c.edge, c.arguments, c.accepted, c.steps] for c in inputs]
+        probes = [[str(p.purpose), p.origin, p.argument] for p in recording.probes]
         mistakes = [
             [m.name, m.message, [None if o.kind is Kind.RAISED else o.value for o in m.outcomes]]
             for m in recording.mistakes
         ]
-        return [recording.trial, 1 / recording.tolerance, cases, mistakes]
+        settings = [recording.trial, 1 / recording.tolerance, recording.draws]
+        symptoms = [[each.text, each.fails, each.passes] for each in recording.symptoms]
+        return [
+            settings,
+            cases,
+            probes,
+            mistakes,
+            symptoms,
+            recording.table and recording.table.digest,
+        ]
 
     return agree(essence(fresh), essence(stored), fresh.tolerance / 10)
 

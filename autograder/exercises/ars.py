@@ -1,12 +1,18 @@
 """The exercises of notebook 3: basic and augmented random search."""
 
 import itertools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from autograder.exercises.shared_slips import (
+    stepped,
+    weighted_sum,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
+from rlutils.checks.trials import Answer
 from rlutils.checks.trials.search_loop import ALL, MOMENTS, SEARCH, SearchLoop
 
 
@@ -60,61 +66,61 @@ def brs_update(rng: Rng) -> Cases:
     yield Edge("one direction", **_batch(rng, 1, (2, 3)))
 
 
-@brs_update.mistake("a step downhill", "We maximise the return, so the step is added to θ.")
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return brs_update.reference(theta, deltas, plus, minus, -step_size)
+def _gains(slip: Slips, plus: Array, minus: Array) -> Array:
+    """
+    the returns are added: Each direction is weighted by the difference R⁺ − R⁻.
+    only the plus side: Each direction is weighted by the difference R⁺ − R⁻.
+    only the sign of each difference: Each direction is weighted by R⁺ − R⁻ itself.
+    the differences lose their sign: A direction whose minus side is better counts negatively.
+    """
+    return slip.choose(
+        slip.show("R⁺ − R⁻", plus - minus),
+        ("the returns are added", plus + minus),
+        ("only the plus side", plus),
+        ("only the sign of each difference", np.sign(plus - minus)),
+        ("the differences lose their sign", np.abs(plus - minus)),
+    )
 
 
-@brs_update.mistake("a sum instead of a mean", "Divide by N, the number of directions.")
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return brs_update.reference(theta, deltas, plus, minus, step_size * len(deltas))
-
-
-@brs_update.mistake(
-    "half the step", "BRS divides by N, not by 2N: the central difference's 2ν is part of α."
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return brs_update.reference(theta, deltas, plus, minus, step_size / 2)
-
-
-@brs_update.mistake("the step alone", "Return the new θ, not the change in θ.")
-def _(theta: Array, *others: Any) -> Array:
-    return brs_update.reference(0 * theta, *others)
-
-
-@brs_update.mistake(
-    "averaged before weighting", "Weight each direction by its own difference, then average."
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return theta + step_size * np.mean(plus - minus) * deltas.mean(axis=0)
-
-
-@brs_update.mistake(
-    "only the last direction", "Your loop overwrites the sum where it should add to it."
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return theta + step_size * (plus[-1] - minus[-1]) * deltas[-1] / len(deltas)
-
-
-@brs_update.mistake("divided by the length of θ", "N counts the directions, not the rows of θ.")
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return theta + step_size * _weighted(plus - minus, deltas) / len(theta)
-
-
-@brs_update.mistake(
-    "a matrix θ assumed", "Your weights have two extra axes, but θ may have any number of axes."
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return theta + step_size * ((plus - minus)[:, None, None] * deltas).mean(axis=0)
-
-
-@brs_update.mistake(
-    "a vector θ assumed",
-    "On three or more axes, `@` and `np.dot` sum over the last but one. The directions are along "
-    "the first.",
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return theta + step_size * ((plus - minus) @ deltas) / len(deltas)
+@brs_update.slips
+def _(
+    slip: Slips, theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float
+) -> Array:
+    """
+    averaged before weighting: Weight each direction by its own difference, then average.
+    only the last direction: Your loop overwrites the sum where it should add to it.
+    divided by the returns' spread: That is ARS. Basic random search has no σ_R.
+    a matrix θ assumed: Your weights have two extra axes, but θ may have any number of axes.
+    summed over every axis: Sum along the first axis only. Each parameter has its own entry.
+    a sum instead of a mean: Divide by N, the number of directions.
+    half the step: BRS divides by N, not by 2N. The central difference's 2ν is part of α.
+    divided by the length of θ: N counts the directions, not the rows of θ.
+    divided by N twice: A mean has divided by N already.
+    """
+    gains, count = _gains(slip, plus, minus), len(deltas)
+    gains = slip.choose(
+        gains,
+        ("averaged before weighting", np.full(count, gains.mean())),
+        ("only the last direction", gains * (np.arange(count) == count - 1)),
+        ("divided by the returns' spread", gains / np.std([plus, minus])),
+    )
+    if slip("a matrix θ assumed"):
+        total = (gains[:, None, None] * deltas).sum(axis=0)
+    elif slip("summed over every axis"):
+        total = _weighted(gains, deltas).sum()
+    else:
+        total = slip.show("Σ (R⁺ − R⁻)·δ", weighted_sum(slip, gains, deltas))
+    divisor = slip.choose(
+        count,
+        ("a sum instead of a mean", 1),
+        ("half the step", 2 * count),
+        ("divided by the length of θ", len(theta)),
+        ("divided by N twice", count**2),
+    )
+    if slip(IN_PLACE):
+        theta += step_size * total / divisor
+        return theta
+    return stepped(slip, theta, step_size, total / divisor)
 
 
 @brs_update.variant
@@ -163,92 +169,114 @@ def ars_update(rng: Rng) -> Cases:
     yield Edge("the kept returns are all equal", **flat, top_b=2)
 
 
-def _ars_with(
-    rank: Callable[[Array, Array], Array] = np.maximum,
-    spread: Callable[[Array, Array, Array], float] = lambda p, m, kept: np.std([p[kept], m[kept]]),
-    divisor: Callable[[int, int], float] = lambda top_b, directions: top_b,
-    guarded: bool = True,
-) -> Callable[..., Array]:
-    """The ARS update with one of its parts replaced."""
-
-    def update(theta: Array, deltas: Array, p: Array, m: Array, step_size: float, b: int) -> Array:
-        kept = np.argsort(-rank(p, m), kind="stable")[:b]
-        sigma = spread(p, m, kept)
-        if guarded and sigma == 0:
-            return theta
-        step = _weighted((p - m)[kept], deltas[kept])
-        return theta + step_size * step / (divisor(b, len(deltas)) * sigma)
-
-    return update
+@ars_update.probes
+def _(rng: Rng) -> Cases:
+    """With many directions, each way to rank them keeps others."""
+    for top_b in 3, 5, 7:
+        yield Case(f"the best {top_b} of 16 directions", **_batch(rng, 16, (2,)), top_b=top_b)
 
 
-_BY_THE_BETTER_SIDE = "Rank each direction by the larger of its two returns."
-ars_update.mistake(
-    "a step downhill", "The step is added to θ. The minus sign in the slides is a misprint."
-)(_ars_with(divisor=lambda b, n: -b))
-ars_update.mistake("divided by N", "Only b directions are summed, so the mean divides by b.")(
-    _ars_with(divisor=lambda b, n: n)
+ars_update.symptom(
+    "tiny returns are mishandled: It is right except where σ_R is near 10⁻⁴. Add no constant to "
+    "it, and treat only 0 specially.",
+    "very small returns",
 )
-ars_update.mistake(
-    "divided by 2b", "σ_R is taken over 2b returns, but the mean over b directions."
-)(_ars_with(divisor=lambda b, n: 2 * b))
-ars_update.mistake("not divided by b", "The step is a mean over the kept directions, not a sum.")(
-    _ars_with(divisor=lambda b, n: 1)
+ars_update.symptom(
+    "a tie is mishandled: Keep exactly b directions and divide by b, even if others are just as "
+    "good.",
+    "a tie for the last place",
 )
-ars_update.mistake("the worst directions kept", "A sort puts the smallest first.")(
-    _ars_with(rank=lambda p, m: -np.maximum(p, m))
+ars_update.symptom(
+    "a zero spread is mishandled: When the kept returns are all equal, leave θ as it is.",
+    "the kept returns are all equal",
 )
-ars_update.mistake("ranked by the plus side", _BY_THE_BETTER_SIDE)(_ars_with(rank=lambda p, m: p))
-ars_update.mistake("ranked by the difference", _BY_THE_BETTER_SIDE)(
-    _ars_with(rank=lambda p, m: np.abs(p - m))
-)
-ars_update.mistake("ranked by the gain", _BY_THE_BETTER_SIDE)(_ars_with(rank=np.subtract))
-ars_update.mistake("ranked by the sum", _BY_THE_BETTER_SIDE)(_ars_with(rank=np.add))
-ars_update.mistake(
-    "the spread of all returns", "Take σ_R after the selection, over the 2b kept returns."
-)(_ars_with(spread=lambda p, m, kept: np.std([p, m])))
-ars_update.mistake(
-    "the spread of the differences",
-    "σ_R is the spread of the 2b returns themselves, as one sample.",
-)(_ars_with(spread=lambda p, m, kept: np.std((p - m)[kept])))
-ars_update.mistake(
-    "the spread of the sums",
-    "On arrays, + adds entry by entry. Join the two sides into 2b returns.",
-)(_ars_with(spread=lambda p, m, kept: np.std((p + m)[kept])))
-ars_update.mistake("the sample standard deviation", "σ_R divides by 2b, not by 2b − 1.")(
-    _ars_with(spread=lambda p, m, kept: np.std([p[kept], m[kept]], ddof=1))
-)
-ars_update.mistake("the variance for σ_R", "Divide by the standard deviation, not by its square.")(
-    _ars_with(spread=lambda p, m, kept: np.var([p[kept], m[kept]]))
-)
-ars_update.mistake("no σ_R", "Divide the step by the standard deviation of the kept returns.")(
-    _ars_with(spread=lambda p, m, kept: 1.0)
-)
-ars_update.mistake(
-    "a zero spread divides", "When all kept returns are equal, this is 0/0. Leave θ as it is."
-)(_ars_with(guarded=False))
 
 
-@ars_update.mistake(
-    "too many kept in a tie", "Keep exactly b directions, even if others are as good."
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float, b: int) -> Array:
-    best = np.maximum(plus, minus)
-    kept = np.sum(best >= np.sort(best)[-b])
-    return ars_update.reference(theta, deltas, plus, minus, step_size * kept / b, kept)
-
-
-@ars_update.mistake(
-    "the directions were not sorted with their returns",
-    "Select from `deltas` with the same indices as from the returns.",
-)
-def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float, b: int) -> Array:
-    order = np.argsort(-np.maximum(plus, minus), kind="stable")
-    return ars_update.reference(theta, deltas, plus[order], minus[order], step_size, b)
-
-
-ars_update.variant(_ars_with())
-ars_update.variant(_ars_with(spread=lambda p, m, kept: np.std([p[kept], m[kept]]) + 1e-8))
+@ars_update.slips
+def _(
+    slip: Slips,
+    theta: Array,
+    deltas: Array,
+    plus: Array,
+    minus: Array,
+    step_size: float,
+    top_b: int,
+) -> Array:
+    """
+    the worst directions kept: A sort puts the smallest first.
+    ranked by the plus side: Rank each direction by the larger of its two returns.
+    ranked by the size of the difference: Rank each direction by the larger of its two returns.
+    ranked by the difference: Rank each direction by the larger of its two returns.
+    ranked by the sum: Rank each direction by the larger of its two returns.
+    not ranked: You keep the first b directions, whatever their returns.
+    all directions kept: Only the best `top_b` enter the step.
+    too many kept in a tie: Keep exactly b directions, even if others are as good.
+    the spread of all returns: Take σ_R after the selection, over the 2b kept returns.
+    the spread of the differences: σ_R is the spread of the 2b returns themselves, as one sample.
+    the spread of the sums: On arrays, + adds entry by entry. Join the two sides into 2b returns.
+    the spread of the better sides: σ_R covers both returns of each kept direction.
+    the spread of the plus side: σ_R covers both returns of each kept direction.
+    the sample standard deviation: σ_R divides by 2b, not by 2b − 1.
+    the variance for σ_R: Divide by the standard deviation, not by its square.
+    no σ_R: Divide the step by the standard deviation of the kept returns.
+    a zero spread divides: When σ_R is 0, the step is 0/0. Leave θ as it is.
+    the directions were not sorted with their returns: Select from `deltas` with the same indices as
+        from the returns.
+    divided by N: Only b directions are summed, so the mean divides by b.
+    divided by 2b: σ_R is taken over 2b returns, but the mean over b directions.
+    not divided by b: The step is a mean over the kept directions, not a sum.
+    multiplied by σ_R: Without brackets, Python divides by b and then multiplies by σ_R.
+    a step downhill: The step is added to θ. The minus sign in the slides is a misprint.
+    no step size: The step is not multiplied by `step_size`.
+    only the step: Return the new parameters, not the change in them.
+    """
+    best = slip.show("max(R⁺, R⁻)", np.maximum(plus, minus))
+    rank = slip.choose(
+        best,
+        ("the worst directions kept", -best),
+        ("ranked by the plus side", plus),
+        ("ranked by the size of the difference", np.abs(plus - minus)),
+        ("ranked by the difference", plus - minus),
+        ("ranked by the sum", plus + minus),
+        ("not ranked", -np.arange(len(plus))),
+    )
+    order = np.argsort(-rank, kind="stable")
+    kept = slip.choose(
+        order[:top_b],
+        ("all directions kept", order),
+        ("too many kept in a tie", np.flatnonzero(rank >= rank[order[top_b - 1]])),
+    )
+    slip.show("the kept directions", kept)
+    high, low = plus[kept], minus[kept]
+    spread = slip.choose(
+        slip.show("σ_R", np.std([high, low])),
+        ("the spread of all returns", np.std([plus, minus])),
+        ("the spread of the differences", np.std(high - low)),
+        ("the spread of the sums", np.std(high + low)),
+        ("the spread of the better sides", np.std(best[kept])),
+        ("the spread of the plus side", np.std(high)),
+        ("the sample standard deviation", np.std([high, low], ddof=1)),
+        ("the variance for σ_R", np.var([high, low])),
+        ("no σ_R", 1.0),
+    )
+    if slip("tiny returns are mishandled"):
+        spread = spread + 0.0001 * (0 < spread < 0.01)
+    if slip("a zero spread divides"):
+        spread = spread or np.nan
+    if slip("the directions were not sorted with their returns"):
+        kept = np.arange(len(kept))
+    total = slip.show("Σ (R⁺ − R⁻)·δ over those", _weighted(high - low, deltas[kept]))
+    divisor = slip.choose(
+        top_b,
+        ("divided by N", len(deltas)),
+        ("divided by 2b", 2 * top_b),
+        ("not divided by b", 1),
+        ("multiplied by σ_R", top_b / (spread or 1) ** 2),
+    )
+    if slip("a step downhill"):
+        total = -total
+    step = slip.choose(step_size, ("no step size", 1)) * total / (divisor * (spread or np.inf))
+    return step if slip("only the step") else theta + step
 
 
 @ars_update.variant
@@ -292,81 +320,121 @@ def update_moments(rng: Rng) -> Cases:
     )
     first = rng.normal(2, 3, (5, 2))
     yield Edge("the first batch", count=0, mean=np.zeros(2), var=np.ones(2), states=first)
+    first[:, 0] = rng.integers(1, 9)  # A coordinate that never varies shows any floor.
+    yield Edge("the first batch", count=0, mean=np.zeros(2), var=np.ones(2), states=first)
 
 
-@update_moments.mistake(
-    "the shift between the means is missing",
-    "Two groups with different means have a spread between them, besides the spread within each.",
+@update_moments.probes
+def _(rng: Rng) -> Cases:
+    usual = _moments_case("ordinary variances", rng, 9, 6, 4)
+    given = usual.arguments
+    tiny = {"mean": given["mean"] / 1e4, "var": given["var"] / 1e8, "states": given["states"] / 1e4}
+    yield usual
+    yield Edge("tiny variances", **given | tiny)
+    yield Edge("no states before", **given | {"count": 0})
+
+
+update_moments.symptom(
+    "a floor under the variance: It is right for large variances, and not for tiny ones. Do not "
+    "clip the variance, or add to it.",
+    "tiny variances",
+    passes="ordinary variances",
 )
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    total, new_mean, _ = update_moments.reference(count, mean, var, states)
-    return total, new_mean, (count * var + len(states) * states.var(axis=0)) / total
-
-
-@update_moments.mistake("a batch counted as one state", "A batch of m rows has weight m, not 1.")
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    _, new_mean, new_var = update_moments.reference(count * len(states), mean, var, states)
-    return count + 1, new_mean, new_var
-
-
-@update_moments.mistake("the past is forgotten", "These are the moments of the new batch alone.")
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    return count + len(states), states.mean(axis=0), states.var(axis=0)
-
-
-@update_moments.mistake("equal weights", "Weight the old and the new by their numbers of states.")
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    return count + len(states), *update_moments.reference(len(states), mean, var, states)[1:]
-
-
-@update_moments.mistake("the standard deviation for the variance", "Leave out the square root.")
-def _(*arguments: Any) -> tuple:
-    total, mean, var = update_moments.reference(*arguments)
-    return total, mean, np.sqrt(var)
-
-
-@update_moments.mistake("the sample variance", "Divide by the number of states, not by one less.")
-def _(*arguments: Any) -> tuple:
-    total, mean, var = update_moments.reference(*arguments)
-    return total, mean, var * total / (total - 1)
-
-
-@update_moments.mistake(
-    "a mean over all entries", "Each coordinate has its own moments: average over the rows only."
+update_moments.symptom(
+    "the first batch is mishandled: With a `count` of 0, the result is the batch's own mean and "
+    "variance.",
+    "no states before",
+    passes="ordinary variances",
 )
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    total, gap = count + len(states), states.mean() - mean
-    squares = count * var + len(states) * states.var() + gap**2 * count * len(states) / total
-    return total, mean + gap * len(states) / total, squares / total
-
-
-@update_moments.mistake(
-    "the gap to the new mean", "The gap is between the batch's mean and the old mean."
+update_moments.symptom(
+    "a batch of one state is mishandled: Its own variance is 0, and it still moves the moments.",
+    "a single state",
 )
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    total, new_mean, _ = update_moments.reference(count, mean, var, states)
-    between = (states.mean(axis=0) - new_mean) ** 2 * count * len(states) / total
-    return total, new_mean, (count * var + len(states) * states.var(axis=0) + between) / total
 
 
-@update_moments.mistake(
-    "the old mean is overwritten",
-    "The variance needs the distance from the old mean to the new one, so keep both.",
-)
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    total, new_mean, new_var = update_moments.reference(count, mean, var, states)
-    return total, new_mean, new_var - count * (mean - new_mean) ** 2 / total
-
-
-@update_moments.mistake("the batch's standard deviation", "v_B is a variance, like v.")
-def _(count: int, mean: Array, var: Array, states: Array) -> tuple:
-    total, new_mean, new_var = update_moments.reference(count, mean, var, states)
-    return total, new_mean, new_var + len(states) * (states.std(0) - states.var(0)) / total
-
-
-@update_moments.mistake("the old count", "The count that you return includes this batch.")
-def _(count: int, *others: Array) -> tuple:
-    return count, *update_moments.reference(count, *others)[1:]
+@update_moments.slips
+def _(slip: Slips, count: int, mean: Array, var: Array, states: Array) -> tuple:
+    """
+    a mean over all entries: Each coordinate has its own moments. Average over the rows only.
+    the batch's standard deviation: v_B is a variance, like v.
+    the batch's sample variance: v_B divides by m, not by m − 1.
+    the spread within the batch is missing: The batch has a variance of its own, besides its mean.
+    a batch counted as one state: A batch of m rows has weight m, not 1.
+    the past is forgotten: These are the moments of the new batch alone.
+    equal weights: Weight the old and the new by their numbers of states.
+    the count raised too early: The old moments have the weight of the old count.
+    the weights swapped: The old moments weigh `count`, and the batch m.
+    a moving average: You give the batch a fixed share. Weight the old and the new by their numbers
+        of states.
+    the shift between the means is missing: Two groups with different means have a spread between
+        them, besides the spread within each.
+    the gap to the new mean: The gap is between the batch's mean and the old mean.
+    the old mean is overwritten: The variance needs the distance from the old mean to the new one,
+        so keep both.
+    the batch measured from the old mean: Its squares are taken around the new mean, and the old
+        states move too.
+    the gap is not squared: A variance adds squared distances.
+    the gap has the wrong weight: Its square counts c·m/(c + m) times in the sum of squares.
+    the sample variance: Divide by the number of states, not by one less.
+    the old variance is dropped: The earlier states keep their spread, with the weight `count`.
+    the old variance taken for a sum of squares: `var` is a mean. Multiply it by `count`.
+    the sum of squares returned: Divide it by the new count.
+    the standard deviation for the variance: Leave out the square root.
+    the old count: The count that you return includes this batch.
+    the count goes up by 1: It counts states, so it goes up by m.
+    """
+    size, axis = len(states), slip.choose(0, ("a mean over all entries", None))
+    batch_mean = slip.show("the batch's mean", states.mean(axis=axis))
+    batch_var = slip.choose(
+        slip.show("the batch's variance", states.var(axis=axis)),
+        ("the batch's standard deviation", states.std(axis=axis)),
+        ("the batch's sample variance", states.var(axis=axis) * size / np.float64(size - 1)),
+        ("the spread within the batch is missing", 0),
+    )
+    old, new = slip.choose(
+        (count, size),
+        ("a batch counted as one state", (count, 1)),
+        ("the past is forgotten", (0, size)),
+        ("equal weights", (size, size)),
+        ("the count raised too early", (count + size, size)),
+        ("the weights swapped", (size, count)),
+        ("a moving average", (9, 1)),
+        ("a moving average", (99, 1)),
+    )
+    total = old + new
+    gap = slip.show("the batch's mean − the old mean", batch_mean - mean)
+    new_mean = mean + gap * new / total
+    between = slip.choose(
+        gap**2 * old * new / total,
+        ("the shift between the means is missing", 0),
+        ("the gap to the new mean", (batch_mean - new_mean) ** 2 * old * new / total),
+        ("the old mean is overwritten", new * (batch_mean - new_mean) ** 2),
+        ("the batch measured from the old mean", new * gap**2),
+        ("the gap is not squared", gap * old * new / total),
+        ("the gap has the wrong weight", gap**2 * old * new),
+        ("the gap has the wrong weight", gap**2 * old * new / total**2),
+        ("the gap has the wrong weight", gap**2),
+    )
+    old_weight, divisor = slip.choose(
+        (old, total),
+        ("the sample variance", (old, total - 1)),
+        ("the sample variance", (max(old - 1, 0), total - 1)),
+        ("the old variance is dropped", (0, total)),
+        ("the old variance taken for a sum of squares", (1, total)),
+        ("the sum of squares returned", (old, 1)),
+        ("the sum of squares returned", (1, 1)),
+    )
+    new_var = (old_weight * var + new * batch_var + between) / divisor
+    if slip("the standard deviation for the variance"):
+        new_var = np.sqrt(new_var)
+    elif slip("a floor under the variance"):
+        new_var = np.maximum(new_var, 0.01)
+    new_count = slip.choose(
+        count + size, ("the old count", count), ("the count goes up by 1", count + 1)
+    )
+    if slip(IN_PLACE):
+        mean += new_mean - mean
+    return new_count, new_mean, new_var
 
 
 @update_moments.variant
@@ -433,47 +501,75 @@ def ars_action(rng: Rng) -> Cases:
     yield Case("a variance of 1e-7, which counts", **narrow)
 
 
-def _action_with(inputs: Callable[[Array, Array, Array], Array]) -> Callable[..., Array]:
-    return lambda theta, state, mean, var: theta @ inputs(state, mean, var)
+@ars_action.probes
+def _(rng: Rng) -> Cases:
+    """Small actions are left alone by clipping, and changed by tanh."""
+    for size in 0.1, 0.2:
+        case = _action_case(rng, 4, 3)
+        yield Case("small actions", **case | {"theta": size * case["theta"]})
 
 
-ars_action.mistake("divided by the variance", "Divide by the standard deviation, its square root.")(
-    _action_with(lambda s, mean, var: np.where(var < 1e-8, 0, (s - mean) / var))
+ars_action.symptom(
+    "a variance under 1e-8 still counts: Such a coordinate must contribute exactly 0. A floor, "
+    "an added constant or a test for 0 alone keeps it, or magnifies it.",
+    "a variance of 0",
+    "a variance of 1e-10",
 )
-ars_action.mistake("the mean is not subtracted", "Centre the state before you scale it.")(
-    _action_with(lambda s, mean, var: np.where(var < 1e-8, 0, s / np.sqrt(var)))
+ars_action.symptom(
+    "a small variance is distorted: A variance of 1e-7 counts in full. Compare the variance "
+    "itself with 1e-8, and neither floor it nor add to it.",
+    "a variance of 1e-7, which counts",
 )
-ars_action.mistake(
-    "no rule for a constant coordinate", "A coordinate with variance under 1e-8 contributes 0."
-)(_action_with(lambda s, mean, var: (s - mean) / np.sqrt(var)))
-ars_action.mistake(
-    "a small number added to the variance",
-    "That avoids dividing by 0, but magnifies the coordinate 10,000 times. It must contribute 0.",
-)(_action_with(lambda s, mean, var: (s - mean) / np.sqrt(var + 1e-8)))
-ars_action.mistake(
-    "a constant coordinate passes unscaled", "Dividing it by 1 keeps it. It must contribute 0."
-)(_action_with(lambda s, mean, var: (s - mean) / np.sqrt(np.where(var < 1e-8, 1, var))))
-ars_action.mistake(
-    "too low a threshold",
-    "Every variance under 1e-8 counts as constant, not only 0. Test the variance, not its root.",
-)(_action_with(lambda s, mean, var: np.where(var**0.5 < 1e-8, 0, (s - mean) / var**0.5)))
-ars_action.mistake(
-    "a floor under the variance",
-    "That avoids dividing by 0, but magnifies the coordinate 10,000 times. It must contribute 0.",
-)(_action_with(lambda s, mean, var: (s - mean) / np.sqrt(np.maximum(var, 1e-8))))
 
 
-@ars_action.mistake(
-    "integer buffer",
-    "An array made like `state` has its type, so an integer state cuts the fractions off z.",
-)
-def _(theta: Array, state: Array, mean: Array, var: Array) -> Array:
-    return theta @ ars_action.reference(np.eye(len(state)), state, mean, var).astype(state.dtype)
-
-
-ars_action.variant(
-    _action_with(lambda s, mean, var: (s - mean) / np.sqrt(np.where(var < 1e-8, np.inf, var)))
-)
+@ars_action.slips
+def _(slip: Slips, theta: Array, state: Array, mean: Array, var: Array) -> Any:
+    """
+    divided by the variance: Divide by the standard deviation, its square root.
+    multiplied by the standard deviation: Divide by it. The paper's Σ has the power −½.
+    multiplied by the variance: Divide by the standard deviation.
+    the state is not scaled: Divide it by the standard deviation.
+    the mean is not subtracted: Centre the state before you scale it.
+    a bracket is missing: Only the mean is scaled. Subtract it first, and then divide.
+    the difference reversed: z is the state minus the mean.
+    the state is clipped: Use z as it is, however large.
+    θ transposed: Row i of θ gives action i, so θ stands on the left of z.
+    an elementwise product: θ and z need a matrix product, which `*` is not.
+    the action is clipped: Return θz as it is.
+    the action is squashed: Return θz as it is, with no tanh.
+    the index of the largest output: Return the whole vector θz.
+    """
+    constant, std = var < 1e-8, slip.show("√v", np.sqrt(var))
+    scale = slip.choose(
+        std,
+        ("divided by the variance", var),
+        ("multiplied by the standard deviation", 1 / std),
+        ("multiplied by the variance", 1 / var),
+        ("the state is not scaled", np.ones(len(var))),
+    )
+    z = slip.choose(
+        (state - mean) / scale,
+        ("the mean is not subtracted", state / scale),
+        ("a bracket is missing", state - mean / scale),
+        ("the difference reversed", (mean - state) / scale),
+    )
+    if slip("a variance under 1e-8 still counts"):
+        z = np.where(constant, 10000.0 * (state - mean), z)
+    else:
+        z = slip.show("z", np.where(constant, 0, z))
+    if slip("a small variance is distorted"):
+        z = np.where(var < 1e-6, z * constant, z)
+    z = slip.choose(z, ("the state is clipped", z.clip(-5, 5)))
+    z = z.astype(state.dtype) if slip(INTEGERS) else z
+    if slip("θ transposed"):
+        return z @ theta
+    action = theta * z if slip("an elementwise product") else theta @ z
+    return slip.choose(
+        action,
+        ("the action is clipped", action.clip(-1, 1)),
+        ("the action is squashed", np.tanh(action)),
+        ("the index of the largest output", action.argmax()),
+    )
 
 
 ars_action.equivalent(
@@ -516,85 +612,57 @@ def ars_loop(rng: Rng) -> Cases:
     yield Edge("no iterations", **run(rng.normal(size=(2, 3)), 0, 2))
 
 
-def _loop_with(fault: str) -> Callable[..., tuple]:
-    """The training loop with one fault; or with none, and the plus and minus sides in turns."""
+@ars_loop.slips
+def _(
+    slip: Slips,
+    play: Answer,
+    update: Answer,
+    merge: Answer,
+    theta: Array,
+    iterations: int,
+    directions: int,
+    noise: float,
+    rng: Rng,
+) -> tuple:
+    first, d = theta, theta.shape[1]
+    moments = (0, np.zeros(d), np.zeros(d) if slip("the wrong first moments") else np.ones(d))
+    if slip("randomness that is not from rng"):
+        rng = np.random.default_rng(0)
+    draw = rng.random if slip("directions that are not standard normal") else rng.standard_normal
+    deltas = draw((directions, *theta.shape))
+    for _ in range(iterations):
+        if not slip("the same directions in every iteration"):
+            deltas = np.array([draw(theta.shape) for _ in range(directions)])
+        frozen = moments[1:]
+        minus: list[float] = []
+        plus: list[float] = []
+        if slip("the moments restart in each iteration"):
+            moments = (0, *frozen)
+        for delta in deltas if slip("ν left out") else noise * deltas:
+            for returns, offset in ((minus, -delta), (plus, delta)):
+                known = moments[1:] if slip("the moments change within an iteration") else frozen
+                total, states = play(theta + offset, *known)
+                returns.append(total)
+                if not slip("the moments do not cover all the states") or returns is plus:
+                    moments = merge(*moments, states)
+        if slip("extra episodes"):
+            play(theta, *frozen)
+        if slip("the two sides swapped"):
+            plus, minus = minus, plus
+        new = update(
+            theta, noise * deltas if slip("directions scaled by ν") else deltas, plus, minus
+        )
+        theta = slip.choose(
+            new, ("the update is thrown away", theta), ("the update is altered", theta + new)
+        )
+    return first if slip("an old θ is returned") else theta, *moments[1:]
 
-    def loop(
-        play: Callable[..., Any],
-        update: Callable[..., Any],
-        merge: Callable[..., Any],
-        theta: Array,
-        iterations: int,
-        directions: int,
-        noise: float,
-        rng: Rng,
-    ) -> tuple:
-        first, d = theta, theta.shape[1]
-        moments = 0, np.zeros(d), np.zeros(d) if fault == "zero variance" else np.ones(d)
-        if fault == "own generator":
-            rng = np.random.default_rng(0)
-        draw = rng.random if fault == "uniform" else rng.standard_normal
-        deltas = draw((directions, *theta.shape))
-        for _ in range(iterations):
-            if fault != "drawn once":
-                deltas = np.array([draw(theta.shape) for _ in range(directions)])
-            frozen = moments[1:]
-            minus: list[float] = []
-            plus: list[float] = []
-            if fault == "restarted":
-                moments = 0, *frozen
-            for delta in deltas if fault == "no noise" else noise * deltas:
-                for returns, offset in ((minus, -delta), (plus, delta)):
-                    total, states = play(
-                        theta + offset, *(moments[1:] if fault == "live" else frozen)
-                    )
-                    returns.append(total)
-                    if fault != "plus only" or returns is plus:
-                        moments = merge(*moments, states)
-            stepped = update(theta, deltas, plus, minus)
-            theta = theta if fault == "dropped" else stepped
-        return first if fault == "first" else theta, *moments[1:]
 
-    return loop
-
-
-for _fault, _name, _message in [
-    (
-        "live",
-        "the moments change within an iteration",
-        "Then R⁺ and R⁻ differ by more than their direction. Keep the moments fixed until all 2N "
-        "episodes are played.",
-    ),
-    (
-        "own generator",
-        "random numbers from elsewhere",
-        "Draw from the `rng` that you are given, so that a run can be repeated.",
-    ),
-    ("drawn once", "the same directions in every iteration", "Draw new ones inside the loop."),
-    ("uniform", "directions that are not standard normal", "Each entry has mean 0 and variance 1."),
-    (
-        "no noise",
-        "the returns do not match their directions",
-        "Play θ + νδ and θ − νδ. Then give `update` the δ without ν, and the plus side first.",
-    ),
-    (
-        "restarted",
-        "the moments go wrong after the first iteration",
-        "They count every state since training began, once. Carry the count across iterations, "
-        "and add only the new states.",
-    ),
-    (
-        "plus only",
-        "states are missing from the moments",
-        "Add those of all 2N episodes, and keep what `update_moments` returns.",
-    ),
-    ("zero variance", "the wrong first moments", "Start with a mean of 0 and a variance of 1."),
-    ("first", "an old θ is returned", "Return the result of the last `update`."),
-    ("dropped", "the update is thrown away", "`update` returns the new θ. Keep it."),
-]:
-    ars_loop.mistake(_name, _message)(_loop_with(_fault))
-
-ars_loop.variant(_loop_with("none"))
+@ars_update.variant
+def _(theta: Array, deltas: Array, plus: Array, minus: Array, step_size: float, b: int) -> Array:
+    kept = np.argpartition(-np.maximum(plus, minus), b - 1)[:b]
+    sigma = np.std([plus[kept], minus[kept]]) + 1e-8
+    return theta + step_size * _weighted((plus - minus)[kept], deltas[kept]) / (b * sigma)
 
 
 @ars_loop.variant

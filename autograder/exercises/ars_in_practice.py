@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from autograder.exercises.shared_slips import stepped
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
-
-# What people add to a divisor to keep it from 0.
-_SMALL_CONSTANTS = 1e-8, 1e-9, 1e-10, 1e-12
-_USE_FLOATS = "An array made like an integer argument drops every fraction. Use floats."
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 
 
 def _staircase(rng: Rng, count: int) -> Array:
@@ -44,53 +43,72 @@ def pareto_mask(rng: Rng) -> Cases:
     yield Edge("one design", costs=rng.uniform(1, 2, (1, 2)))
 
 
-@pareto_mask.mistake("maximising", "These are costs: lower is better.")
-def _(costs: Array) -> Array:
-    return pareto_mask.reference(-costs)
-
-
-@pareto_mask.mistake("the mask inverted", "True marks the designs that are not dominated.")
-def _(costs: Array) -> Array:
-    return ~pareto_mask.reference(costs)
-
-
-@pareto_mask.mistake(
-    "better in every cost", "A rival that ties in one cost and wins in another dominates too."
+pareto_mask.symptom(
+    "ties are mishandled: A rival that ties in one cost and wins in another dominates. An "
+    "identical one does not.",
+    "ties in one cost",
+    "identical designs",
 )
-def _(costs: Array) -> Array:
-    return (costs[:, None] < costs).all(axis=2).sum(axis=0) == 0
-
-
-@pareto_mask.mistake(
-    "copies remove each other", "To dominate, a rival must be strictly better in some cost."
+pareto_mask.symptom(
+    "two costs assumed: There may be any number of columns.", "three costs", "one cost"
 )
-def _(costs: Array) -> Array:
-    return (costs[:, None] <= costs).all(axis=2).sum(axis=0) == 1
 
 
-@pareto_mask.mistake(
-    "only the extremes", "A compromise can be on the front without being the best in any cost."
-)
-def _(costs: Array) -> Array:
-    return (costs == costs.min(axis=0)).sum(axis=1) > 0
-
-
-@pareto_mask.mistake("indices, not a mask", "Return one Boolean for every design.")
-def _(costs: Array) -> Array:
-    return np.flatnonzero(pareto_mask.reference(costs))
-
-
-@pareto_mask.mistake("designs, not a mask", "Return one Boolean for every design.")
-def _(costs: Array) -> Array:
-    return costs[pareto_mask.reference(costs)]
-
-
-@pareto_mask.mistake(
-    "every design dominates itself",
-    "No worse in every cost is not enough. The same rival must also be better in one.",
-)
-def _(costs: Array) -> Array:
-    return (costs[:, None] <= costs).all(axis=2).sum(axis=0) == 0
+@pareto_mask.slips
+def _(slip: Slips, costs: Array) -> Array:
+    """
+    maximising: These are costs, so lower is better. You keep the worst front.
+    two costs assumed: There may be any number of columns.
+    better in every cost: A rival that ties in one cost and wins in another dominates too.
+    copies remove each other: To dominate, a rival must be strictly better in some cost.
+    only one copy stays: Designs with identical costs do not dominate each other.
+    every design dominates itself: No worse in every cost is not enough. The same rival must also be
+        better in one.
+    better in one cost is enough: To dominate, a rival must also be no worse in all the others.
+    only later rivals: Compare each design with all the others.
+    only earlier rivals: Compare each design with all the others.
+    only the extremes: A compromise can be on the front without being the best in any cost.
+    the mask inverted: True marks the designs that are not dominated.
+    indices, not a mask: Return one Boolean for every design.
+    designs, not a mask: Return one Boolean for every design.
+    the mask in sorted order: Entry i must describe row i of `costs` as it was given.
+    """
+    given, index = costs, np.arange(len(costs))
+    if slip("maximising"):
+        costs = -costs
+    if slip("two costs assumed"):
+        costs = costs[:, [0, 1]]
+    no_worse, better = costs[:, None] <= costs, costs[:, None] < costs
+    dominates = slip.choose(
+        no_worse.all(axis=2) & better.any(axis=2),
+        ("better in every cost", better.all(axis=2)),
+        ("copies remove each other", no_worse.all(axis=2) & (index[:, None] != index)),
+        (
+            "only one copy stays",
+            no_worse.all(axis=2) & (better.any(axis=2) | (index[:, None] < index)),
+        ),
+        (
+            "only one copy stays",
+            no_worse.all(axis=2) & (better.any(axis=2) | (index[:, None] > index)),
+        ),
+        ("every design dominates itself", no_worse.all(axis=2)),
+        ("better in one cost is enough", better.any(axis=2)),
+    )
+    dominates = slip.choose(
+        dominates,
+        ("only later rivals", dominates & (index[:, None] > index)),
+        ("only earlier rivals", dominates & (index[:, None] < index)),
+    )
+    mask = slip.show("how many rivals dominate each", dominates.sum(axis=0)) == 0
+    if slip("only the extremes"):
+        mask = (costs == costs.min(axis=0)).any(axis=1)
+    return slip.choose(
+        mask,
+        ("the mask inverted", ~mask),
+        ("indices, not a mask", np.flatnonzero(mask)),
+        ("designs, not a mask", given[mask]),
+        ("the mask in sorted order", mask[np.lexsort(costs.T[::-1])]),
+    )
 
 
 @pareto_mask.variant
@@ -134,85 +152,112 @@ def hypervolume(rng: Rng) -> Cases:
     yield case("no design within the reference", outside, kind=Edge)
 
 
-def _strips(costs: Array, reference: Array) -> float:
-    """Right only for a sorted front within the reference."""
-    return np.diff(costs[:, 0], append=reference[0]) @ (reference[1] - costs[:, 1])
+@hypervolume.probes
+def _(rng: Rng) -> Cases:
+    """Each differs from the sorted front in one respect."""
+    front, reference = _staircase(rng, 4) + rng.uniform(0, 0.5, (4, 2)), rng.uniform(21, 28, 2)
+    for label, costs in {
+        "a sorted front": front,
+        "the front reversed": front[::-1],
+        "the front shuffled": front[[2, 0, 3, 1]],
+        "the front and a dominated design": np.insert(front, 2, front[1] + [0.3, 0.9], axis=0),
+        "the front and designs beyond the reference": np.vstack([[-3, 35], front, [37, -2]]),
+    }.items():
+        yield Case(label, costs=costs, reference=reference)
 
 
-def _sweep(costs: Array, reference: Array) -> float:
-    """Right only for designs within the reference, in order of their first cost."""
-    lowest = np.minimum.accumulate(np.r_[reference[1], costs[:, 1]])
-    return (reference[0] - costs[:, 0]) @ -np.diff(lowest)
-
-
-_not_sorted = hypervolume.mistake(
-    "not sorted", "The designs come in any order. Sort them by one cost."
+hypervolume.symptom(
+    "not sorted: It is right for a sorted front, but not for the same designs in another order. "
+    "Sort them by one cost.",
+    "the front shuffled",
+    passes="a sorted front",
 )
-_sorted_apart = hypervolume.mistake(
-    "the columns sorted apart", "Sorting each column by itself makes designs that do not exist."
+hypervolume.symptom(
+    "not sorted: It is right for the front in one order only. Sort the designs by one cost.",
+    "a sorted front",
+    passes="the front reversed",
 )
-_beyond_counted = hypervolume.mistake(
-    "designs beyond the reference counted",
-    "A design that is beyond the reference in either cost covers nothing.",
+hypervolume.symptom(
+    "dominated designs change the area: A dominated design adds nothing. Use the lowest second "
+    "cost so far.",
+    "the front and a dominated design",
+    passes="a sorted front",
+)
+hypervolume.symptom(
+    "designs beyond the reference counted: A design that is beyond the reference in either cost "
+    "covers nothing.",
+    "the front and designs beyond the reference",
+    passes="a sorted front",
 )
 
 
-@hypervolume.mistake("overlaps counted twice", "The rectangles overlap. Measure their union.")
-def _(costs: Array, reference: Array) -> float:
-    return np.maximum(reference - costs, 0).prod(axis=1).sum()
+@hypervolume.slips
+def _(slip: Slips, costs: Array, reference: Array) -> float:
+    """
+    maximising: These are costs. The area lies between each design and the reference, which is above
+        it.
+    overlaps counted twice: The rectangles overlap. Measure their union.
+    only the largest rectangle: Every design on the front adds some area.
+    not sorted: The designs come in any order. Sort them by one cost.
+    sorted the wrong way: Your sweep needs the other order.
+    one box around all designs: Its corner is a design that does not exist. Keep the two costs of a
+        design together, and measure the staircase.
+    dominated designs change the area: A dominated design adds nothing. Use the lowest second cost
+        so far.
+    compared with the previous design: The previous design may be dominated. Compare with the lowest
+        second cost so far.
+    the last strip is missing: The last design covers the area up to the reference.
+    sloping edges: The covered region is a staircase, with no trapezia.
+    """
+    if slip("maximising"):
+        return hypervolume.reference(-costs, np.zeros(2))
+    inside = (costs < reference).all(axis=1)
+    if slip("designs beyond the reference counted"):
+        inside = inside | True
+    points = costs[inside]
+    areas = (reference - points).prod(axis=1)
+    if slip("overlaps counted twice"):
+        return areas.sum()
+    if slip("overlaps counted twice", 1):
+        return areas[pareto_mask.reference(points)].sum()
+    if slip("only the largest rectangle"):
+        return areas.max(initial=0)
+    order = np.lexsort(points.T[::-1])
+    points = slip.choose(
+        slip.show("the designs within the reference, in order", points[order]),
+        ("not sorted", points),
+        ("sorted the wrong way", points[order[::-1]]),
+        ("one box around all designs", np.sort(points, axis=0)),
+    )
+    first, second = points.T
+    lowest = np.minimum.accumulate(np.r_[reference[1], second])
+    drops, widths = -np.diff(second, prepend=reference[1]), np.diff(first, append=reference[0])
+    front = points[pareto_mask.reference(points)]
+    return slip.choose(
+        slip.show("the area that each adds", (reference[0] - first) * -np.diff(lowest)).sum(),
+        ("dominated designs change the area", widths @ (reference[1] - second)),
+        ("dominated designs change the area", (reference[0] - first) @ drops),
+        ("compared with the previous design", (reference[0] - first) @ drops.clip(0)),
+        ("the last strip is missing", widths[:-1] @ (reference[1] - lowest[1:-1])),
+        (
+            "sloping edges",
+            np.trapezoid(
+                reference[1] - np.r_[front[:, 1], front[-1:, 1]],
+                np.r_[front[:, 0], reference[:1][: len(front)]],
+            ),
+        ),
+    )
 
 
-@hypervolume.mistake("only the largest rectangle", "Every design on the front adds some area.")
-def _(costs: Array, reference: Array) -> float:
-    return np.maximum(reference - costs, 0).prod(axis=1).max()
-
-
-@_not_sorted
-def _(costs: Array, reference: Array) -> float:
-    return _sweep(costs[(costs < reference).all(axis=1)], reference)
-
-
-@_not_sorted
+@hypervolume.mistake("not sorted", "The designs come in any order. Sort them by one cost.")
 def _(costs: Array, reference: Array) -> float:
     costs = np.minimum(costs, reference)
     return _strips(costs[pareto_mask.reference(costs)], reference)
 
 
-@hypervolume.mistake(
-    "dominated designs lower the area",
-    "A dominated design changes nothing. Use the lowest second cost so far.",
-)
-def _(costs: Array, reference: Array) -> float:
-    return _strips(np.minimum(sorted(costs.tolist()), reference), reference)
-
-
-@hypervolume.mistake(
-    "compared with the previous design",
-    "The previous design may be dominated. Compare with the lowest second cost so far.",
-)
-def _(costs: Array, reference: Array) -> float:
-    first, second = np.minimum(sorted(costs.tolist()), reference).T
-    return (reference[0] - first) @ np.maximum(-np.diff(second, prepend=reference[1]), 0)
-
-
-@_beyond_counted
-def _(costs: Array, reference: Array) -> float:
-    return _sweep(np.unique(costs, axis=0), reference)
-
-
-@_beyond_counted
-def _(costs: Array, reference: Array) -> float:
-    return _strips(np.unique(costs[pareto_mask.reference(costs)], axis=0), reference)
-
-
-@_sorted_apart
-def _(costs: Array, reference: Array) -> float:
-    return _sweep(np.sort(costs[(costs < reference).all(axis=1)], axis=0), reference)
-
-
-@_sorted_apart
-def _(costs: Array, reference: Array) -> float:
-    return hypervolume.reference(np.sort(costs, axis=0), reference)
+def _strips(costs: Array, reference: Array) -> float:
+    """Right only for a sorted front within the reference."""
+    return np.diff(costs[:, 0], append=reference[0]) @ (reference[1] - costs[:, 1])
 
 
 @hypervolume.variant
@@ -260,6 +305,82 @@ def chebyshev(rng: Rng) -> Cases:
     yield case("one design", rng.uniform(1, 5, (1, 2)), Edge)
 
 
+chebyshev.symptom(
+    "a tiny range is mishandled: Add no constant to the range, and test it without a tolerance. "
+    "Only exactly 0 is special.",
+    "a tiny range",
+)
+chebyshev.symptom(
+    "a constant column is mishandled: Its rescaled values are 0.", "a constant column", "one design"
+)
+
+
+@chebyshev.slips
+def _(slip: Slips, costs: Array, weights: Array, rho: float) -> Any:
+    """
+    not rescaled: Bring each column to [0, 1] before you weight it.
+    not divided by the range: Bring each column to [0, 1] before you weight it.
+    one range for all costs: Each column has its own minimum and maximum.
+    each row rescaled: It is each column, one cost, that spans [0, 1].
+    divided by the maximum: Subtract the minimum, and divide by the range.
+    the minimum is not subtracted: Each column starts at 0.
+    standardised, not rescaled: Use the minimum and the range, not the mean and the spread.
+    the scale reversed: The lowest cost becomes 0, and the highest 1.
+    a zero range dividing: A constant column gives 0/0. It should count as 0.
+    the maximum not weighted: The weights belong in both terms.
+    a weighted sum: The first term is the largest weighted cost.
+    the smallest weighted cost: The first term is the largest.
+    one maximum for all designs: Each row has its own.
+    the sum not weighted: The weights belong in both terms.
+    a mean in the ρ term: It is the sum of the weighted costs.
+    one sum for all designs: Each row has its own.
+    no ρ term: Add ρ times the weighted sum to the maximum.
+    ρ fixed at 0.05: Use the argument `rho`.
+    the ρ term is subtracted: Add it to the maximum.
+    the sign flipped: Return the cost c itself, not a reward.
+    """
+    low, span = costs.min(axis=0), np.ptp(costs, axis=0)
+    low, span = slip.choose(
+        (low, span),
+        ("not rescaled", (0, np.ones(len(span)))),
+        ("not divided by the range", (low, np.ones(len(span)))),
+        ("one range for all costs", (costs.min(), np.ptp(costs))),
+        (
+            "each row rescaled",
+            (costs.min(axis=1, keepdims=True), np.ptp(costs, axis=1, keepdims=True)),
+        ),
+        ("divided by the maximum", (0, costs.max(axis=0))),
+        ("divided by the maximum", (low, costs.max(axis=0))),
+        ("the minimum is not subtracted", (0, span)),
+        ("standardised, not rescaled", (costs.mean(axis=0), costs.std(axis=0))),
+        ("the scale reversed", (low + span, -span)),
+    )
+    if slip("a tiny range is mishandled"):
+        span = np.where((span > 0) & (span < 1e-6), span + 1e-8, span)
+    if not slip("a zero range dividing"):
+        span = np.where(span == 0, np.inf, span)
+    scaled = slip.show("the rescaled costs", (costs - low) / span)
+    scaled = scaled.astype(costs.dtype) if slip(INTEGERS) else scaled
+    weighted = slip.show("weighted", weights * scaled)
+    worst = slip.choose(
+        weighted.max(axis=1),
+        ("the maximum not weighted", scaled.max(axis=1)),
+        ("a weighted sum", weighted.sum(axis=1)),
+        ("the smallest weighted cost", weighted.min(axis=1)),
+        ("one maximum for all designs", weighted.max()),
+    )
+    total = slip.choose(
+        weighted.sum(axis=1),
+        ("the sum not weighted", scaled.sum(axis=1)),
+        ("a mean in the ρ term", weighted.mean(axis=1)),
+        ("one sum for all designs", weighted.sum()),
+    )
+    rho = slip.choose(
+        rho, ("no ρ term", 0), ("ρ fixed at 0.05", 0.05), ("the ρ term is subtracted", -rho)
+    )
+    return slip.choose(1, ("the sign flipped", -1)) * (worst + rho * total)
+
+
 def _rescaled(costs: Array) -> Array:
     columns = [(c - c.min()) / (c.max() - c.min() or 1) for c in costs.T]
     return np.column_stack(columns)
@@ -267,60 +388,6 @@ def _rescaled(costs: Array) -> Array:
 
 def _augmented(weighted: Array, rho: float) -> Array:
     return weighted.max(axis=1) + rho * weighted.sum(axis=1)
-
-
-@chebyshev.mistake("not rescaled", "Bring each column to [0, 1] before you weight it.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return _augmented(weights * costs, rho)
-
-
-@chebyshev.mistake("one range for all costs", "Each column has its own minimum and maximum.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return _augmented(weights * (costs - costs.min()) / np.ptp(costs), rho)
-
-
-@chebyshev.mistake("no ρ term", "Add ρ times the weighted sum to the maximum.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return chebyshev.reference(costs, weights, 0)
-
-
-@chebyshev.mistake("the sum not weighted", "The weights belong in both terms.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return chebyshev.reference(costs, weights, 0) + rho * _rescaled(costs).sum(axis=1)
-
-
-@chebyshev.mistake("a zero range dividing", "A constant column gives 0/0. It should count as 0.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return _augmented(weights * (costs - costs.min(axis=0)) / np.ptp(costs, axis=0), rho)
-
-
-def _padded_range(constant: float, costs: Array, weights: Array, rho: float) -> Array:
-    span = np.ptp(costs, axis=0) + constant
-    return _augmented(weights * (costs - costs.min(axis=0)) / span, rho)
-
-
-for _constant in _SMALL_CONSTANTS:
-    chebyshev.mistake(
-        "a constant added to the range",
-        "That distorts a column whose range is tiny. Treat only a range of exactly 0 specially.",
-    )(partial(_padded_range, _constant))
-
-
-@chebyshev.mistake(
-    "a tiny range taken for 0", "Only a range of exactly 0 is special. Test it without a tolerance."
-)
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return chebyshev.reference(costs * (np.ptp(costs, axis=0) > 1e-8), weights, rho)
-
-
-@chebyshev.mistake("ρ fixed at 0.05", "Use the argument `rho`.")
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return chebyshev.reference(costs, weights, 0.05)
-
-
-@chebyshev.mistake("an integer buffer", _USE_FLOATS)
-def _(costs: Array, weights: Array, rho: float) -> Array:
-    return _augmented(weights * _rescaled(costs).astype(costs.dtype), rho)
 
 
 @chebyshev.variant
@@ -365,6 +432,87 @@ def expected_improvement(rng: Rng) -> Cases:
     yield case("far in the tails", rng.uniform(50, 90, 2) * [1, -1], np.ones(2), Edge)
 
 
+expected_improvement.symptom(
+    "a σ of 0 is mishandled: Then the cost is certain, and EI is max(c* − μ, 0).",
+    "some certain costs",
+)
+
+
+@expected_improvement.slips
+def _(slip: Slips, mean: Array, std: Array, best: float) -> Array:
+    """
+    maximising: An improvement is a cost below `best`.
+    a margin ξ: This exercise has no exploration constant.
+    σ taken for a variance: `std` is σ itself. It needs no root.
+    the variance for σ: `std` is used as it is, not squared.
+    the sign of z: z is positive where the mean is below `best`.
+    z is not divided by σ: It is the gain in standard deviations.
+    z divided by the variance: It is the gain in standard deviations.
+    a bracket is missing from z: Divide the whole gain by σ.
+    erf for Φ: Φ(z) is (1 + erf(z/√2))/2, which `ndtr` computes.
+    a bracket is missing from Φ's argument: Divide the whole gain by σ.
+    Φ in place of φ: The second term has the density, not the distribution function.
+    the density is not normalised: φ divides by √(2π).
+    the density lacks its ½: φ has the exponent −z²/2.
+    the probability of improvement: Φ(z) says how likely a gain is, but not how large.
+    no factor σ: The density is multiplied by σ.
+    Φ and φ swapped: The distribution function goes with the gain, and the density with σ.
+    the second term is missing: Uncertainty adds σ·φ(z).
+    the second term is subtracted: Uncertainty adds σ·φ(z).
+    the gain is clipped: It may be negative. The formula as a whole never is.
+    z in place of the gain: Φ(z) is multiplied by c* − μ.
+    a zero σ dividing: With σ = 0, z is infinite or 0/0. Treat σ = 0 apart.
+    certain gains dropped: A cost that is certainly below `best` is an improvement too.
+    certain losses counted: A cost that is certainly above `best` improves on it by 0.
+    one maximum for all: `np.max(x, 0)` is the largest entry along axis 0. Compare entry by entry.
+    the sign flipped: Return EI itself, not its negative for a minimiser.
+    """
+    gain = slip.show("c* − μ", mean - best if slip("maximising") else best - mean)
+    margin = slip.choose(0, ("a margin ξ", 0.01))
+    lead, certain = gain - margin, std == 0
+    sigma = slip.choose(
+        std, ("σ taken for a variance", np.sqrt(std)), ("the variance for σ", std**2)
+    )
+    z = slip.choose(
+        slip.show("z", lead / sigma),
+        ("the sign of z", -lead / sigma),
+        ("z is not divided by σ", lead),
+        ("z divided by the variance", lead / sigma**2),
+        ("a bracket is missing from z", best - mean / sigma),
+    )
+    cdf = slip.choose(
+        slip.show("Φ(z)", _cdf(z)),
+        ("erf for Φ", _cdf(z * math.sqrt(2))),
+        ("a bracket is missing from Φ's argument", _cdf(best - mean / sigma)),
+    )
+    pdf = slip.choose(
+        slip.show("φ(z)", _pdf(z)),
+        ("Φ in place of φ", _cdf(z)),
+        ("the density is not normalised", np.exp(-(z**2) / 2)),
+        ("the density is not normalised", _pdf(z) / math.sqrt(math.tau)),
+        ("the density lacks its ½", _pdf(z * math.sqrt(2))),
+    )
+    value = slip.choose(
+        lead * cdf + sigma * pdf,
+        ("the probability of improvement", cdf),
+        ("no factor σ", lead * cdf + pdf),
+        ("Φ and φ swapped", lead * pdf + sigma * cdf),
+        ("the second term is missing", lead * cdf),
+        ("the second term is subtracted", lead * cdf - sigma * pdf),
+        ("the gain is clipped", lead.clip(0) * cdf + sigma * pdf),
+        ("z in place of the gain", z * cdf + sigma * pdf),
+    )
+    sure = slip.choose(
+        gain.clip(0),
+        ("a zero σ dividing", value),
+        ("certain gains dropped", 0),
+        ("certain losses counted", gain),
+        ("one maximum for all", gain.max()),
+    )
+    sign = slip.choose(1, ("the sign flipped", -1))
+    return sign * np.where(certain, sure, value).astype(mean.dtype if slip(INTEGERS) else float)
+
+
 def _cdf(z: Array) -> Array:
     return np.array([math.erfc(-each / math.sqrt(2)) / 2 for each in z])
 
@@ -378,70 +526,6 @@ def _where_uncertain(formula: Callable[..., Array], gain: Array, std: Array) -> 
     result, unsure = np.maximum(gain, 0.0), std > 0
     result[unsure] = formula(gain[unsure], std[unsure], gain[unsure] / std[unsure])
     return result
-
-
-@expected_improvement.mistake("maximising", "An improvement is a cost below `best`.")
-def _(mean: Array, std: Array, best: float) -> Array:
-    return expected_improvement.reference(-mean, std, -best)
-
-
-@expected_improvement.mistake(
-    "the probability of improvement", "Φ(z) says how likely a gain is, but not how large."
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return _where_uncertain(lambda gain, std, z: _cdf(z), best - mean, std)
-
-
-@expected_improvement.mistake("no factor σ", "The density is multiplied by σ.")
-def _(mean: Array, std: Array, best: float) -> Array:
-    return _where_uncertain(lambda gain, std, z: gain * _cdf(z) + _pdf(z), best - mean, std)
-
-
-@expected_improvement.mistake(
-    "Φ and φ swapped", "The distribution function goes with the gain, and the density with σ."
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return _where_uncertain(lambda gain, std, z: gain * _pdf(z) + std * _cdf(z), best - mean, std)
-
-
-@expected_improvement.mistake(
-    "a zero σ dividing", "With σ = 0 and a mean equal to `best`, z is 0/0. Treat σ = 0 apart."
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    z = (best - mean) / std
-    return (best - mean) * _cdf(z) + std * _pdf(z)
-
-
-@expected_improvement.mistake(
-    "certain gains dropped", "A cost that is certainly below `best` is an improvement too."
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return expected_improvement.reference(mean, std, best) * (std > 0)
-
-
-@expected_improvement.mistake(
-    "certain losses counted", "A cost that is certainly above `best` improves on it by 0."
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return np.where(std > 0, expected_improvement.reference(mean, std, best), best - mean)
-
-
-@expected_improvement.mistake(
-    "one maximum for all",
-    "`np.max(x, 0)` is the largest entry along axis 0. Compare entry by entry.",
-)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return np.where(std > 0, expected_improvement.reference(mean, std, best), np.max(best - mean))
-
-
-@expected_improvement.mistake("the sign of z", "z is positive where the mean is below `best`.")
-def _(mean: Array, std: Array, best: float) -> Array:
-    return _where_uncertain(lambda gain, std, z: gain * _cdf(-z) + std * _pdf(z), best - mean, std)
-
-
-@expected_improvement.mistake("an integer buffer", _USE_FLOATS)
-def _(mean: Array, std: Array, best: float) -> Array:
-    return expected_improvement.reference(mean, std, best).astype(mean.dtype)
 
 
 @expected_improvement.variant
@@ -494,6 +578,73 @@ def policy_paths(rng: Rng) -> Cases:
     yield Case("integers", thetas=thetas, starts=corners, steps=2, max_step=rng.uniform(0.2, 0.4))
 
 
+@policy_paths.slips
+def _(slip: Slips, thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
+    """
+    W transposed: Output i is row i of W times the state.
+    the bias in the first column: It is the last.
+    the bias left out: Each policy's last column is added to Wx.
+    clipped at −1: The designs lie between 0 and 1.
+    no clipping: A design must stay in the unit cube.
+    clipped only at the end: Each step sets out from the clipped state.
+    the same action every step: W multiplies the current state, not the start.
+    no tanh: Squash the output, so that no move exceeds `max_step`.
+    clipped in place of tanh: Squash the output with tanh.
+    η left out: The squashed output is multiplied by `max_step`.
+    η inside the tanh: Squash first, and then multiply by `max_step`.
+    the bias outside the tanh: It is added to Wx before squashing.
+    the move is clipped: It is the new state that must lie in [0, 1]. A move may be negative.
+    the move replaces the state: Add it to the current state.
+    every move leaves from the start: Add it to the current state.
+    the start left out: A path of T steps holds T + 1 states.
+    the last state left out: A path of T steps holds T + 1 states.
+    only the last state: Return all the states of each path.
+    time first: The first axis is the policy, and the second is time.
+    one state, overwritten: Your list holds the same array many times. Make a new one each step.
+    reshaped, not transposed: `reshape` keeps the entries in their order. Swap the axes instead.
+    """
+    weights, biases = slip.choose(
+        (thetas[..., :-1], thetas[..., -1]),
+        ("W transposed", (thetas[..., :-1].swapaxes(1, 2), thetas[..., -1])),
+        ("the bias in the first column", (thetas[..., 1:], thetas[..., 0])),
+        ("the bias left out", (thetas[..., :-1], 0)),
+    )
+    low = slip.choose(0, ("clipped at −1", -1))
+    free = slip("no clipping")
+    late = slip("clipped only at the end")
+    states = [starts]
+    for _ in range(steps):
+        seen = starts if slip("the same action every step") else states[-1]
+        outputs = slip.show("Wx + b, step by step", np.einsum("pij,pj->pi", weights, seen) + biases)
+        move = slip.choose(
+            max_step * np.tanh(outputs),
+            ("no tanh", max_step * outputs),
+            ("clipped in place of tanh", max_step * outputs.clip(-1, 1)),
+            ("clipped in place of tanh", outputs.clip(-max_step, max_step)),
+            ("η left out", np.tanh(outputs)),
+            ("η inside the tanh", np.tanh(max_step * outputs)),
+            ("the bias outside the tanh", max_step * (np.tanh(outputs - biases) + biases)),
+            ("the move is clipped", (max_step * np.tanh(outputs)).clip(0, 1)),
+        )
+        new = move + slip.choose(
+            states[-1],
+            ("the move replaces the state", 0),
+            ("every move leaves from the start", starts),
+        )
+        new = new if free or late else new.clip(low, 1)
+        states.append(new.astype(starts.dtype) if slip(INTEGERS) else new)
+    paths = np.stack(states, axis=1).clip(0, 1) if late else np.stack(states, axis=1)
+    return slip.choose(
+        paths,
+        ("the start left out", paths[:, 1:]),
+        ("the last state left out", paths[:, :-1]),
+        ("only the last state", paths[:, -1]),
+        ("time first", paths.swapaxes(0, 1)),
+        ("one state, overwritten", paths[:, [-1] * (steps + 1)]),
+        ("reshaped, not transposed", paths.swapaxes(0, 1).reshape(paths.shape)),
+    )
+
+
 def _walk(thetas: Array, starts: Array, steps: int, move: Callable[..., Array]) -> Array:
     """The paths for `move(W, b, x)`, which gives one policy's next state."""
     paths = [[start] for start in starts]
@@ -501,70 +652,6 @@ def _walk(thetas: Array, starts: Array, steps: int, move: Callable[..., Array]) 
         for _ in range(steps):
             path.append(move(theta[:, :-1], theta[:, -1], path[-1]))
     return np.array(paths)
-
-
-@policy_paths.mistake("the start left out", "A path of T steps holds T + 1 states.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    return policy_paths.reference(thetas, starts, steps, max_step)[:, 1:]
-
-
-@policy_paths.mistake("time first", "The first axis is the policy, and the second is time.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    return policy_paths.reference(thetas, starts, steps, max_step).swapaxes(0, 1)
-
-
-@policy_paths.mistake("W transposed", "Output i is row i of W times the state.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    flipped = np.concatenate([thetas[..., :-1].mT, thetas[..., -1:]], axis=2)
-    return policy_paths.reference(flipped, starts, steps, max_step)
-
-
-@policy_paths.mistake("no clipping", "A design must stay in the unit cube.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    return _walk(thetas, starts, steps, lambda w, b, x: x + max_step * np.tanh(w @ x + b))
-
-
-@policy_paths.mistake("clipped only at the end", "Each step sets out from the clipped state.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    free = _walk(thetas, starts, steps, lambda w, b, x: x + max_step * np.tanh(w @ x + b))
-    return free.clip(0, 1)
-
-
-@policy_paths.mistake("no tanh", "Squash the output, so that no move exceeds `max_step`.")
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    return _walk(thetas, starts, steps, lambda w, b, x: (x + max_step * (w @ x + b)).clip(0, 1))
-
-
-@policy_paths.mistake(
-    "one state, overwritten", "Your list holds the same array many times. Make a new one each step."
-)
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    return policy_paths.reference(thetas, starts, steps, max_step)[:, [-1] * (steps + 1)]
-
-
-@policy_paths.mistake("an integer buffer", _USE_FLOATS)
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    def move(w: Array, b: Array, x: Array) -> Array:
-        return (x + max_step * np.tanh(w @ x + b)).clip(0, 1).astype(starts.dtype)
-
-    return _walk(thetas, starts, steps, move)
-
-
-@policy_paths.mistake(
-    "reshaped, not transposed", "`reshape` keeps the entries in their order. Swap the axes instead."
-)
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    paths = policy_paths.reference(thetas, starts, steps, max_step)
-    return paths.swapaxes(0, 1).reshape(paths.shape)
-
-
-@policy_paths.mistake(
-    "the same action every step", "W multiplies the current state, not the start."
-)
-def _(thetas: Array, starts: Array, steps: int, max_step: float) -> Array:
-    biases = (thetas[..., :-1] * starts[:, None]).sum(axis=2) + thetas[..., -1]
-    blind = np.concatenate([0 * thetas[..., :-1], biases[..., None]], axis=2)
-    return policy_paths.reference(blind, starts, steps, max_step)
 
 
 @policy_paths.variant
@@ -626,6 +713,70 @@ def competing_update(rng: Rng) -> Cases:
     yield case("one policy without any spread", [2, 0, 1], 4, 2, offset=int(rng.integers(0, 3)))
 
 
+competing_update.symptom(
+    "tiny returns are mishandled: Add no constant to σ_R, and test it without a tolerance. Only "
+    "exactly 0 stops a policy.",
+    "tiny returns",
+)
+competing_update.symptom(
+    "a zero spread is mishandled: A policy whose returns are all equal stays as it is, while the "
+    "others move.",
+    "one policy without any spread",
+)
+
+
+@competing_update.slips
+def _(
+    slip: Slips, thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float
+) -> Array:
+    """
+    one σ_R for all policies: Each policy divides by the spread of its own returns.
+    no σ_R: Divide each policy's step by the spread of its returns.
+    the spread of the differences: σ_R is the spread of the 2N returns themselves.
+    the sample deviation: σ_R divides by 2N, not by 2N − 1.
+    the returns added, not joined: On arrays, + adds entries. σ_R needs all 2N returns.
+    the spread of the plus side: σ_R covers all 2N returns.
+    the variance for σ_R: Divide by the standard deviation, not by its square.
+    a zero spread dividing: A policy whose returns are all equal must stay as it is.
+    one flat policy stops them all: Only that policy stays. The others move.
+    one step for all policies: Each policy follows its own directions. Do not sum over the policies.
+    no division by N: Average over the directions.
+    divided by 2N: σ_R is taken over 2N returns, but the mean over N directions.
+    divided by the number of policies: N counts the directions, along the second axis.
+    """
+    count, both = plus.shape[1], np.hstack([plus, minus])
+    spreads = slip.choose(
+        slip.show("σ_R of each policy", both.std(axis=1)),
+        ("one σ_R for all policies", np.full(len(plus), both.std())),
+        ("no σ_R", np.ones(len(plus))),
+        ("the spread of the differences", (plus - minus).std(axis=1)),
+        ("the sample deviation", both.std(axis=1, ddof=1)),
+        ("the returns added, not joined", (plus + minus).std(axis=1)),
+        ("the spread of the plus side", plus.std(axis=1)),
+        ("the variance for σ_R", both.var(axis=1)),
+    )
+    if slip("tiny returns are mishandled"):
+        spreads = spreads + 1e-8 * (np.abs(both).max() < 1e-6)
+    spreads = slip.choose(
+        np.where(spreads == 0, np.inf, spreads),
+        ("a zero spread dividing", spreads),
+        ("one flat policy stops them all", spreads if spreads.all() else spreads + np.inf),
+    )
+    totals = slip.show("Σ (R⁺ − R⁻)·δ", np.einsum("pk,pkij->pij", plus - minus, deltas))
+    if slip("one step for all policies"):
+        totals = totals.sum(axis=0) + 0 * totals
+    divisor = slip.choose(
+        count,
+        ("no division by N", 1),
+        ("divided by 2N", 2 * count),
+        ("divided by the number of policies", len(plus)),
+    )
+    new = stepped(slip, thetas, step_size, totals / (divisor * spreads[:, None, None]))
+    if slip(IN_PLACE):
+        thetas += new - thetas
+    return new.astype(thetas.dtype) if slip(INTEGERS) else new
+
+
 def _step_each(spread: Callable[[Array, Array], float], *arguments: Array) -> Array:
     """The steps for α = 1, where `spread(plus, minus)` is one policy's divisor."""
     return np.array(
@@ -634,98 +785,6 @@ def _step_each(spread: Callable[[Array, Array], float], *arguments: Array) -> Ar
             for deltas, plus, minus in zip(*arguments, strict=True)
         ]
     )
-
-
-@competing_update.mistake(
-    "one σ_R for all policies", "Each policy divides by the spread of its own returns."
-)
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return thetas + step_size * _step_each(lambda *_: np.std([plus, minus]), deltas, plus, minus)
-
-
-@competing_update.mistake("no σ_R", "Divide each policy's step by the spread of its returns.")
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return thetas + step_size * _step_each(lambda *_: 1, deltas, plus, minus)
-
-
-_spread_of_differences = competing_update.mistake(
-    "the spread of the differences", "σ_R is the spread of the 2N returns themselves."
-)
-
-
-@_spread_of_differences
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    steps = _step_each(lambda p, m: np.std(p - m) or np.inf, deltas, plus, minus)
-    return thetas + step_size * steps
-
-
-@_spread_of_differences
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return thetas + step_size * _step_each(lambda p, m: np.std(p - m), deltas, plus, minus)
-
-
-@competing_update.mistake("the sample deviation", "σ_R divides by 2N, not by 2N − 1.")
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return thetas + step_size * _step_each(lambda *r: np.std(r, ddof=1), deltas, plus, minus)
-
-
-def _padded_spread(
-    constant: float, thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float
-) -> Array:
-    return thetas + step_size * _step_each(lambda *r: np.std(r) + constant, deltas, plus, minus)
-
-
-for _constant in _SMALL_CONSTANTS:
-    competing_update.mistake(
-        "a constant added to σ_R",
-        "Beside tiny returns, that constant is huge. Treat only a spread of exactly 0 specially.",
-    )(partial(_padded_spread, _constant))
-
-
-def _ignoring_below(
-    limit: float, thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float
-) -> Array:
-    heard = np.hstack([plus, minus]).std(axis=1, keepdims=True) > limit
-    return competing_update.reference(thetas, deltas, plus * heard, minus * heard, step_size)
-
-
-for _constant in 1e-8, 1e-10:
-    competing_update.mistake(
-        "a tiny spread taken for 0",
-        "Only a spread of exactly 0 stops a policy. Test it without a tolerance.",
-    )(partial(_ignoring_below, _constant))
-
-
-@competing_update.mistake(
-    "the returns added, not joined", "On arrays, + adds entries. σ_R needs all 2N returns."
-)
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    steps = _step_each(lambda p, m: np.std(p + m) or np.inf, deltas, plus, minus)
-    return thetas + step_size * steps
-
-
-@competing_update.mistake("only the step", "Return the new parameters: the old ones plus the step.")
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return competing_update.reference(0 * thetas, deltas, plus, minus, step_size)
-
-
-@competing_update.mistake(
-    "a zero spread dividing", "A policy whose returns are all equal must stay as it is."
-)
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return thetas + step_size * _step_each(lambda *r: np.std(r) or np.nan, deltas, plus, minus)
-
-
-@competing_update.mistake("no division by N", "Average over the directions.")
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return competing_update.reference(thetas, deltas, plus, minus, step_size * plus.shape[1])
-
-
-@competing_update.mistake(
-    "the sign flipped", "Costs are minimised, but the return is EI, and the policies climb it."
-)
-def _(thetas: Array, deltas: Array, plus: Array, minus: Array, step_size: float) -> Array:
-    return competing_update.reference(thetas, deltas, plus, minus, -step_size)
 
 
 @competing_update.variant

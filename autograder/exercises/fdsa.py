@@ -8,7 +8,10 @@ from typing import Any
 import numpy as np
 import scipy
 
-from autograder.specification import Array, Case, Cases, Edge, Exercise, Rng, exercise
+from autograder.exercises.shared_slips import path_returned
+from autograder.slips import Slips
+from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 from rlutils.checks.trials.objectives import ObjectiveTrial, random_landscape
 from rlutils.checks.trials.perturbations import GradientField, RandomSigns
 
@@ -47,53 +50,148 @@ def central_difference(rng: Rng) -> Cases:
     yield from _difference_cases(rng, lambda size: 2 * size)
 
 
-def _add_common_mistakes(difference: Exercise) -> None:
-    @difference.mistake(
-        "the sign is flipped", "Subtract the score behind from the score ahead, not the reverse."
+def _rises(slip: Slips, objective: Objective, theta: Array, ahead: float, behind: float) -> Array:
+    """J a step ahead minus J a step behind, for each parameter. J(θ) is evaluated just once.
+
+    the nudges pile up: Earlier nudges are still there when you move the next parameter. Start from
+        θ each time.
+    all parameters nudged at once: Each evaluation moves one parameter, and leaves the others.
+    a nudge in proportion to θ: Add ε to the parameter. Do not scale it.
+    """
+    units = np.eye(len(theta))
+    units = slip.choose(
+        units,
+        ("the nudges pile up", units.cumsum(axis=0)),
+        ("all parameters nudged at once", np.ones_like(units)),
+        ("a nudge in proportion to θ", units * theta),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        return -difference.reference(objective, theta, epsilon)
+    kind = theta.dtype if slip(INTEGERS) else float
+    here, rises = objective(theta) if behind == 0 else 0.0, []
+    for unit in units:
+        high = slip.show("J ahead", objective((theta + ahead * unit).astype(kind)))
+        low = objective(theta - behind * unit) if behind else here
+        rises.append(high - slip.show("J behind", low))
+    return slip.show("rise", np.array(rises))
 
-    @difference.mistake(
-        "an integer copy of θ",
-        "A copy of an integer array holds integers, so the nudge is rounded. Work in floats.",
+
+def _slopes_returned(slip: Slips, slopes: Array) -> Any:
+    """
+    the sign is flipped: Subtract the score behind from the score ahead, not the reverse.
+    one number for all parameters: Each parameter needs a slope of its own: nudge it alone, and
+        store the result in its own entry.
+    the gradient scaled to length 1: Return the slopes as they are.
+    the last parameter is skipped: Its slope stays 0. Where does your range stop?
+    only the first parameter: Is `return` inside your loop?
+    """
+    if slip("the sign is flipped"):
+        slopes = -slopes
+    return slip.choose(
+        slopes,
+        ("one number for all parameters", slopes[-1]),
+        ("one number for all parameters", slopes.sum()),
+        ("the gradient scaled to length 1", slopes / np.linalg.norm(slopes)),
+        ("the last parameter is skipped", np.append(slopes[:-1], 0)),
+        ("only the first parameter", slopes * (np.arange(len(slopes)) == 0)),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        return difference.reference(lambda x: objective(x.astype(theta.dtype)), theta, epsilon)
 
-    @difference.mistake(
-        "an integer gradient",
-        "An array made like `theta` holds integers if it does, and cuts off your slopes.",
+
+@forward_difference.slips
+def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
+    """
+    a central difference: Compare θ + ε·u with θ itself here.
+    a nudge of 1: Move each parameter by ε.
+    a fixed tiny nudge: Use the `epsilon` that you are given.
+    a backward difference: Step ahead, to θ + ε·u.
+    the nudges pile up: Each step sets out from the last point. Start from θ each time.
+    J(θ) is not subtracted: A slope needs the difference of two scores.
+    a bracket is missing: Only J(θ) is divided by ε. Divide the whole difference.
+    J(θ) is evaluated again for each parameter: That costs 2n evaluations. J(θ) is the same each
+        time: keep it.
+    no division by ε: That is the rise. A slope is rise over run.
+    divided by 2ε: The two points of a forward difference are ε apart.
+    multiplied by ε: A slope is the rise divided by ε.
+    """
+    if slip(IN_PLACE):
+        theta += 1
+        return forward_difference.reference(objective, theta - 1, epsilon)
+    ahead, behind = slip.choose(
+        (epsilon, 0),
+        ("a central difference", (epsilon / 2, epsilon / 2)),
+        ("a nudge of 1", (1, 0)),
+        ("a fixed tiny nudge", (1e-6, 0)),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        return difference.reference(objective, theta, epsilon).astype(theta.dtype)
-
-    @difference.mistake(
-        "integer arrays throughout",
-        "Arrays copied from `theta`, or made like it, hold integers if it does. Work in floats.",
+    if slip("a central difference", 1):
+        rises = _rises(slip, objective, theta, epsilon, epsilon) / 2
+    elif slip("a backward difference"):
+        rises = -_rises(slip, objective, theta, -epsilon, 0)
+    elif slip("the nudges pile up"):
+        path = theta + epsilon * np.tri(len(theta) + 1, len(theta), -1)
+        rises = np.diff([objective(point) for point in path])
+    elif slip("J(θ) is not subtracted"):
+        rises = np.array([objective(theta + nudge) for nudge in _nudges(theta, epsilon)])
+    elif slip("a bracket is missing"):
+        scores = np.array([objective(theta + nudge) for nudge in _nudges(theta, epsilon)])
+        rises = epsilon * scores - objective(theta)
+    else:
+        rises = _rises(slip, objective, theta, ahead, behind)
+    if slip("J(θ) is evaluated again for each parameter"):
+        for _ in theta[1:]:
+            objective(theta)
+    run = slip.choose(
+        epsilon if ahead > 1e-5 else ahead,
+        ("no division by ε", 1),
+        ("divided by 2ε", 2 * epsilon),
+        ("multiplied by ε", 1 / epsilon),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        slopes = difference.reference(lambda x: objective(x.astype(theta.dtype)), theta, epsilon)
-        return slopes.astype(theta.dtype)
+    return _slopes_returned(slip, rises / run)
 
-    @difference.mistake(
-        "the perturbed array is θ itself",
-        "Assigning an array to a new name does not copy it, so your nudges change the caller's θ.",
+
+@central_difference.slips
+def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
+    """
+    half steps: You evaluate at θ ± ε·u/2. Here each point lies a whole ε from θ.
+    the second point is θ: Stepping back by ε from θ + ε·u only returns to θ. Go on to θ − ε·u.
+    a forward difference: Compare θ + ε·u with θ − ε·u here.
+    a fixed tiny nudge: Use the `epsilon` that you are given.
+    every slope is 0: Both scores come from one point. If two names share one array, the second
+        nudge undoes the first.
+    θ is not restored: After each parameter, you leave it at θ − ε. Start from θ each time.
+    the scores are added: A slope needs their difference.
+    a spare evaluation: J(θ) itself is not needed, and breaks the budget.
+    divided by ε, not 2ε: The two points are 2ε apart.
+    multiplied by ε: Without brackets, Python divides by 2 and then multiplies by ε.
+    no division by 2ε: That is the rise. A slope is rise over run.
+    no division by ε: You halve the rise, but the run is 2ε.
+    """
+    ahead, behind, run = slip.choose(
+        (epsilon, epsilon, 2 * epsilon),
+        ("half steps", (epsilon / 2, epsilon / 2, epsilon)),
+        ("the second point is θ", (epsilon, 1e-12, 2 * epsilon)),
+        ("a forward difference", (epsilon, 0, epsilon)),
+        ("a fixed tiny nudge", (1e-5, 1e-5, 2e-05)),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        theta[:] = theta + epsilon
-        return difference.reference(objective, theta, epsilon)
-
-    @difference.mistake(
-        "the gradient is overwritten",
-        "Only the last parameter's slope survives the loop. Store each in its own entry.",
+    if slip("every slope is 0"):
+        return np.zeros(len(theta))
+    if slip("θ is not restored"):
+        left = theta - epsilon * np.tri(len(theta), k=-1)
+        pairs = zip(left, _nudges(theta, epsilon), strict=True)
+        rises = np.array([objective(point + u) - objective(point - u) for point, u in pairs])
+    elif slip("the scores are added"):
+        rises = np.array(
+            [objective(theta + u) + objective(theta - u) for u in _nudges(theta, epsilon)]
+        )
+    else:
+        rises = _rises(slip, objective, theta, ahead, behind)
+    if slip("a spare evaluation"):
+        objective(theta)
+    run = slip.choose(
+        run,
+        ("divided by ε, not 2ε", run / 2),
+        ("multiplied by ε", 2 / epsilon),
+        ("no division by 2ε", 1),
+        ("no division by ε", 2),
     )
-    def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-        return difference.reference(objective, theta, epsilon)[-1]
-
-
-_add_common_mistakes(forward_difference)
-_add_common_mistakes(central_difference)
+    return _slopes_returned(slip, rises / run)
 
 
 def _nudges(theta: Array, epsilon: float) -> Array:
@@ -104,33 +202,6 @@ forward_difference.equivalent(
     "np.array(ahead) → ahead",
     "The objective returns NumPy floats, which turn a list into an array.",
 )
-
-
-@forward_difference.mistake(
-    "J(θ) is evaluated again for each parameter",
-    "The estimate is right, but costs 2n evaluations. J(θ) is the same each time: keep it.",
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> list:
-    return [(objective(theta + u) - objective(theta)) / epsilon for u in _nudges(theta, epsilon)]
-
-
-@forward_difference.mistake(
-    "the nudges pile up",
-    "Earlier nudges are still there when you move the next parameter. Start from θ each time.",
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> list:
-    here = objective(theta)
-    return [(objective(theta + u) - here) / epsilon for u in _nudges(theta, epsilon).cumsum(axis=0)]
-
-
-@forward_difference.mistake("no division by ε", "That is the rise. A slope is rise over run.")
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return epsilon * forward_difference.reference(objective, theta, epsilon)
-
-
-@forward_difference.mistake("a central difference", "Compare θ + ε·u with θ itself here.")
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return central_difference.reference(objective, theta, epsilon)
 
 
 @forward_difference.variant
@@ -153,48 +224,6 @@ def _(objective: Objective, theta: Array, epsilon: float) -> Array:
         gradient[i] = objective(probe) / epsilon - here / epsilon
         probe[i] -= epsilon
     return gradient
-
-
-@central_difference.mistake("divided by ε, not 2ε", "The two points are 2ε apart.")
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return 2 * central_difference.reference(objective, theta, epsilon)
-
-
-@central_difference.mistake(
-    "multiplied by ε", "Without brackets, Python divides by 2 and then multiplies by ε."
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return epsilon**2 * central_difference.reference(objective, theta, epsilon)
-
-
-@central_difference.mistake(
-    "the second point is θ", "Stepping back by ε from θ + ε·u only returns to θ. Go on to θ − ε·u."
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return forward_difference.reference(objective, theta, epsilon) / 2
-
-
-@central_difference.mistake(
-    "both points are the same",
-    "Every slope is 0. If two names share one array, the second nudge undoes the first.",
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return np.zeros(len(theta))
-
-
-@central_difference.mistake(
-    "half steps", "You evaluate at θ ± ε·u/2. Here each point lies a whole ε from θ."
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    return central_difference.reference(objective, theta, epsilon / 2)
-
-
-@central_difference.mistake(
-    "a spare evaluation", "The estimate is right, but J(θ) itself is not needed."
-)
-def _(objective: Objective, theta: Array, epsilon: float) -> Array:
-    objective(theta)
-    return central_difference.reference(objective, theta, epsilon)
 
 
 @central_difference.variant
@@ -236,6 +265,34 @@ def spsa_gradient(rng: Rng) -> Cases:
     yield Edge("the evaluation budget", **_problem(rng, 3), seed=seed(), budget=2)
 
 
+@spsa_gradient.slips
+def _(slip: Slips, objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Any:
+    if slip("randomness that is not from rng"):
+        rng = np.random.default_rng()
+    elif slip("a fixed direction"):
+        rng = np.random.default_rng(0)
+    size = len(theta)
+    direction = slip.choose(
+        _coins(theta, rng),
+        ("a direction that is not ±1", rng.normal(size=size)),
+        ("zeros in the direction", rng.integers(-1, 2, size)),
+        ("biased coins", np.where(rng.integers(-1, 2, size) > 0, 1, -1)),
+        ("steps of the wrong length", _coins(theta, rng) / 2),
+    )
+    behind = theta if slip("the two points are not mirror images") else theta - epsilon * direction
+    repeats = size if slip("the same points evaluated again") else 1
+    rises = [objective(theta + epsilon * direction) - objective(behind) for _ in range(repeats)]
+    run = slip.choose(
+        2 * epsilon, ("divided by ε, not 2ε", epsilon), ("multiplied by ε", 2 / epsilon)
+    )
+    slope = (-1 if slip("the sign is flipped") else 1) * rises[0] / run
+    return slip.choose(
+        slope * direction,
+        ("not one slope for each parameter", slope),
+        ("not divided by Δ", np.full(size, slope)),
+    )
+
+
 def _along(objective: Objective, theta: Array, epsilon: float, direction: Array) -> Array:
     rise = objective(theta + epsilon * direction) - objective(theta - epsilon * direction)
     return rise / (2 * epsilon) * direction
@@ -250,74 +307,6 @@ spsa_gradient.equivalent(
     "epsilon / rng.choice([-1, 1], size=len(theta))",
     "Dividing by ±1 is the same as multiplying by it.",
 )
-
-
-@spsa_gradient.mistake(
-    "a direction that is not ±1",
-    "Every parameter must move by exactly +ε or −ε. Toss coins: no Gaussian or uniform numbers.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return _along(objective, theta, epsilon, rng.normal(size=len(theta)))
-
-
-@spsa_gradient.mistake(
-    "a fixed direction",
-    "Every call perturbs θ along the same line. Toss a new coin for each parameter, from the "
-    "`rng` that you are given, and do not seed a generator of your own.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return _along(objective, theta, epsilon, _coins(theta, np.random.default_rng(0)))
-
-
-@spsa_gradient.mistake(
-    "zeros in the direction",
-    "Each entry is −1 or +1, never 0. A range of integers from −1 to 1 includes 0.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return _along(objective, theta, epsilon, rng.integers(-1, 2, len(theta)))
-
-
-@spsa_gradient.mistake(
-    "the two points are not mirror images",
-    "Evaluate at θ + εΔ and θ − εΔ, with one and the same Δ.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    nudge = epsilon * _coins(theta, rng)
-    return (objective(theta + nudge) - objective(theta)) / nudge
-
-
-@spsa_gradient.mistake(
-    "biased coins", "The cross terms cancel only if +1 and −1 are equally likely."
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return _along(objective, theta, epsilon, np.where(rng.integers(-1, 2, len(theta)) > 0, 1, -1))
-
-
-@spsa_gradient.mistake("divided by ε, not 2ε", "In each parameter, the two points are 2ε apart.")
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return 2 * spsa_gradient.reference(objective, theta, epsilon, rng)
-
-
-@spsa_gradient.mistake("the sign is flipped", "Subtract the score at θ − εΔ from that at θ + εΔ.")
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    return -spsa_gradient.reference(objective, theta, epsilon, rng)
-
-
-@spsa_gradient.mistake(
-    "not one slope for each parameter",
-    "The slope along Δ is one number. Divide it by each Δᵢ to get a vector like θ.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> float:
-    return spsa_gradient.reference(objective, theta, epsilon, rng)[0]
-
-
-@spsa_gradient.mistake(
-    "the same points evaluated for each parameter",
-    "The estimate is right, but costs 2n evaluations. The numerator is the same for every entry.",
-)
-def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> list:
-    direction = _coins(theta, rng)
-    return [_along(objective, theta, epsilon, direction)[i] for i in range(len(theta))]
 
 
 @spsa_gradient.variant
@@ -341,7 +330,7 @@ def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
 
 @spsa_gradient.variant
 def _(objective: Objective, theta: Array, epsilon: float, rng: Rng) -> Array:
-    direction = _coins(theta, np.random.default_rng()).astype(np.float32)
+    direction = _coins(theta, rng.spawn(1)[0]).astype(np.float32)
     return _along(objective, theta.astype(np.float32), epsilon, direction)
 
 
@@ -358,50 +347,70 @@ def spall_gains(rng: Rng) -> Cases:
     yield Edge("one iteration", iterations=1, **gains(), stability=2)
 
 
-@spall_gains.mistake("counting from 1", "The first iteration is k = 0; the formulas add the 1.")
-def _(iterations: int, a: float, c: float, stability: float) -> Array:
-    return np.array(spall_gains.reference(iterations + 1, a, c, stability))[:, 1:]
-
-
-@spall_gains.mistake("the + 1 is missing", "At k = 0 you divide by zero. Both formulas have k + 1.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    k = np.arange(iterations)
-    return a / (stability + k) ** 0.602, c / k**0.101
-
-
-@spall_gains.mistake("A in both sequences", "The stability constant slows only the step sizes.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    k = stability + np.arange(iterations) + 1
-    return a / k**0.602, c / k**0.101
-
-
-@spall_gains.mistake("A is ignored", "The step sizes' denominator includes `stability`.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    return spall_gains.reference(iterations, a, c, 0)
-
-
-@spall_gains.mistake("the exponents are swapped", "The step size shrinks faster, with 0.602.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    k = np.arange(iterations) + 1
-    return a / (stability + k) ** 0.101, c / k**0.602
-
-
-@spall_gains.mistake("rounded exponents", "Use 0.602 and 0.101 in full: convergence needs them.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    k = np.arange(iterations) + 1
-    return a / (stability + k) ** 0.6, c / k**0.1
-
-
-@spall_gains.mistake(
-    "a pair for each iteration", "Return two arrays: all the step sizes, then all the epsilons."
-)
-def _(iterations: int, a: float, c: float, stability: float) -> Array:
-    return np.transpose(spall_gains.reference(iterations, a, c, stability))
-
-
-@spall_gains.mistake("the pair is swapped", "Return the step sizes first, then the epsilons.")
-def _(iterations: int, a: float, c: float, stability: float) -> tuple:
-    return spall_gains.reference(iterations, a, c, stability)[::-1]
+@spall_gains.slips
+def _(slip: Slips, iterations: int, a: float, c: float, stability: float) -> Any:
+    """
+    one entry too many: k runs from 0 to `iterations` − 1.
+    one entry too few: k runs from 0 to `iterations` − 1.
+    counting from 1: The first iteration is k = 0, and the formulas add the 1.
+    the + 1 is missing from the step sizes: Their denominator is A + k + 1.
+    the + 1 is missing from the epsilons: At k = 0 you divide by zero.
+    A in the epsilons: The stability constant slows only the step sizes.
+    A missing from the step sizes: Their denominator includes `stability`.
+    A taken from the number of iterations: Use the argument `stability` as it is.
+    the exponents are swapped: The step size shrinks faster, with 0.602.
+    rounded exponents: Use 0.602 and 0.101 in full. Convergence needs them.
+    the exponent 1 in the step sizes: Use the practical 0.602, not the asymptotic 1.
+    the exponent 1/6 in the epsilons: Use the practical 0.101, not the asymptotic 1/6.
+    the wrong exponent in the epsilons: They shrink more slowly than the step sizes, with 0.101.
+    gains that grow: Divide by the powers. Do not multiply.
+    a constant ε: The epsilons shrink too, with the exponent 0.101.
+    the exponent on the whole fraction: Only the denominator is raised to the power.
+    A outside the power: The exponent applies to the whole of A + k + 1.
+    a pair for each iteration: Return two arrays: all the step sizes, then all the epsilons.
+    the pair is swapped: Return the step sizes first, then the epsilons.
+    """
+    count = slip.choose(
+        iterations, ("one entry too many", iterations + 1), ("one entry too few", iterations - 1)
+    )
+    k = np.arange(count) + 1.0
+    if slip("counting from 1"):
+        k = k + 1
+    for_steps = k - 1 if slip("the + 1 is missing from the step sizes") else k
+    for_widths = k - 1 if slip("the + 1 is missing from the epsilons") else k
+    slow = slip.choose(
+        stability,
+        ("A missing from the step sizes", 0),
+        ("A taken from the number of iterations", 0.1 * iterations),
+        ("A taken from the number of iterations", 0.01 * iterations),
+        ("A taken from the number of iterations", stability * iterations),
+    )
+    extra = stability if slip("A in the epsilons") else 0
+    alpha = slip.choose(0.602, ("the exponent 1 in the step sizes", 1))
+    gamma = slip.choose(
+        0.101,
+        ("the exponent 1/6 in the epsilons", 1 / 6),
+        ("the wrong exponent in the epsilons", 0.602),
+        ("the wrong exponent in the epsilons", 1),
+        ("a constant ε", 0),
+    )
+    alpha, gamma = slip.choose(
+        (alpha, gamma),
+        ("the exponents are swapped", (gamma, alpha)),
+        ("rounded exponents", (0.6, 0.1)),
+        ("gains that grow", (-alpha, -gamma)),
+    )
+    steps = a / slip.show("A + k + 1", slow + for_steps) ** alpha
+    widths = c / (extra + for_widths) ** gamma
+    if slip("the exponent on the whole fraction"):
+        steps, widths = steps * a ** (alpha - 1), widths * c ** (gamma - 1)
+    elif slip("A outside the power"):
+        steps = a / (slow + for_steps**alpha)
+    return slip.choose(
+        (steps, widths),
+        ("a pair for each iteration", np.column_stack([steps, widths])),
+        ("the pair is swapped", (widths, steps)),
+    )
 
 
 @spall_gains.variant
@@ -448,70 +457,64 @@ def stochastic_ascent(rng: Rng) -> Cases:
     yield Edge("one estimate a step", **run((2,), 4), budget=4)
 
 
+@stochastic_ascent.slips
+def _(slip: Slips, estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Any:
+    """
+    the gains are swapped: `epsilons` go to the estimate, and `step_sizes` scale the step.
+    one step size for all steps: Step k uses `step_sizes[k]`.
+    no step size: Multiply the estimate by `step_sizes[k]`.
+    the step multiplied by ε: The estimate is a gradient already.
+    the step divided by ε: The estimate is a gradient already.
+    one ε for all steps: Step k gives `epsilons[k]` to the estimate.
+    the step size given as ε: Step k gives `epsilons[k]` to the estimate.
+    descent: J is a return, so step along the gradient, not against it.
+    the gradient is always taken at the start: Estimate it at the latest parameters.
+    every step leaves from θ₀: Your θ never changes. Each step starts where the last one ended.
+    θ replaced by the step: Add the step to the current parameters.
+    two estimates a step: Each estimate costs episodes. Ask just once.
+    the gradient scaled to length 1: Step by the estimate as it is.
+    """
+    if slip("the gains are swapped"):
+        step_sizes, epsilons = epsilons, step_sizes
+    ones = np.ones(len(epsilons))
+    step_sizes = slip.choose(
+        step_sizes,
+        ("one step size for all steps", step_sizes[0] * ones),
+        ("no step size", ones),
+        ("the step multiplied by ε", step_sizes * epsilons),
+        ("the step divided by ε", step_sizes / epsilons),
+        ("the step divided by ε", step_sizes / epsilons / 2),
+    )
+    epsilons = slip.choose(
+        epsilons,
+        ("one ε for all steps", epsilons[0] * ones),
+        ("the step size given as ε", step_sizes),
+    )
+    if slip("descent"):
+        step_sizes = -step_sizes
+    path = [theta]
+    for step_size, epsilon in zip(step_sizes, epsilons, strict=True):
+        start, point = slip.choose(
+            (path[-1], path[-1]),
+            ("the gradient is always taken at the start", (path[-1], theta)),
+            ("every step leaves from θ₀", (theta, theta)),
+            ("θ replaced by the step", (0 * theta, path[-1])),
+        )
+        gradient = slip.show("the estimate at each step", estimate(point, epsilon))
+        if slip("two estimates a step"):
+            estimate(point, epsilon)
+        if slip("the gradient scaled to length 1"):
+            gradient = gradient / np.linalg.norm(gradient)
+        path.append(start + step_size * gradient)
+    return path_returned(slip, np.array(path)).astype(theta.dtype if slip(INTEGERS) else float)
+
+
 stochastic_ascent.equivalent("np.array(path) → path", "A list of arrays counts as an array.")
 for _lenient in (
     "zip(step_sizes, epsilons, strict=True) → zip(step_sizes, epsilons)",
     "strict=True → strict=False",
 ):
     stochastic_ascent.equivalent(_lenient, "The two sequences always have the same length.")
-
-
-@stochastic_ascent.mistake("descent", "J is a return, so step along the gradient, not against it.")
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    return stochastic_ascent.reference(estimate, theta, -step_sizes, epsilons)
-
-
-@stochastic_ascent.mistake(
-    "the gradient is always taken at the start", "Estimate it at the latest parameters."
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    return stochastic_ascent.reference(lambda _, e: estimate(theta, e), theta, step_sizes, epsilons)
-
-
-@stochastic_ascent.mistake(
-    "every step leaves from θ₀", "Your θ never changes. Each step starts where the last one ended."
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> list:
-    gains = zip(step_sizes, epsilons, strict=True)
-    return [theta, *(theta + step_size * estimate(theta, epsilon) for step_size, epsilon in gains)]
-
-
-@stochastic_ascent.mistake(
-    "the gains are swapped", "`epsilons` go to the estimate, and `step_sizes` scale the step."
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    return stochastic_ascent.reference(estimate, theta, epsilons, step_sizes)
-
-
-@stochastic_ascent.mistake(
-    "the start is missing", "The path has K + 1 entries, and begins with θ₀."
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    return stochastic_ascent.reference(estimate, theta, step_sizes, epsilons)[1:]
-
-
-@stochastic_ascent.mistake("only the end", "Return the whole path, not just the final parameters.")
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    return stochastic_ascent.reference(estimate, theta, step_sizes, epsilons)[-1]
-
-
-@stochastic_ascent.mistake(
-    "every entry is the same array",
-    "Updating θ in place also changes the earlier entries of your list. Make a new array.",
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> list:
-    path = stochastic_ascent.reference(estimate, theta, step_sizes, epsilons)
-    return [path[-1]] * len(path)
-
-
-@stochastic_ascent.mistake(
-    "two estimates a step", "The path is right, but each estimate costs episodes. Ask just once."
-)
-def _(estimate: Estimate, theta: Array, step_sizes: Array, epsilons: Array) -> Array:
-    def twice(point: Array, epsilon: float) -> Array:
-        return (estimate(point, epsilon) + estimate(point, epsilon)) / 2
-
-    return stochastic_ascent.reference(twice, theta, step_sizes, epsilons)
 
 
 @stochastic_ascent.variant
@@ -593,6 +596,81 @@ def kohl_stone_step(rng: Rng) -> Cases:
     yield Edge("a zero step", **case(np.array([[-1, 1], [1, -1], [0, 0]]), ranked))
 
 
+kohl_stone_step.symptom(
+    "empty groups are mishandled: A parameter with any empty group gets 0, and the others are "
+    "adjusted as usual.",
+    "empty groups",
+)
+kohl_stone_step.symptom(
+    "a zero step is mishandled: If no parameter moves, return zeros.", "a zero step"
+)
+
+
+@kohl_stone_step.slips
+def _(slip: Slips, signs: Array, scores: Array, step_size: float) -> Array:
+    """
+    sums in place of means: The groups differ in size, so divide each sum by the size of its own
+        group.
+    an empty group scores 0: An empty group has no mean at all. It is the parameter's adjustment
+        that should be 0.
+    an empty zero group is overlooked: A parameter stays put if any of its three groups is empty.
+    an empty group stops the loop: Skip only that parameter. The later ones may still move.
+    no rule for an empty group: Its mean is 0/0. Such a parameter stays put.
+    the zero group is ignored: A parameter whose zero group beats both others must stay put.
+    the zero group need only beat one other: A parameter stays only if its zero group beats both.
+    a tie stops the parameter: The zero group must be strictly better.
+    the worst zero group stops the parameter: Higher scores are better.
+    the sign is flipped: Move towards the group with the higher mean score.
+    compared with the zero group: The adjustment is the + group's mean minus the − group's.
+    only the direction of each difference: The adjustment is the difference itself, not its sign.
+    integer adjustments: An array made like `signs` holds integers, and cuts off the fractions.
+    the step is not normalised: Its length must be `step_size`, however large the differences.
+    not the Euclidean length: Divide by the root of the sum of squares.
+    a zero step is divided by its length: 0/0 is NaN. If no parameter moves, return zeros.
+    a step of length 1: Multiply by `step_size`.
+    """
+    sums, sizes = _groups(signs, scores)
+    means = slip.choose(
+        slip.show("means of the −, 0 and + groups (rows)", _means(signs, scores)),
+        ("sums in place of means", np.where(sizes, sums, np.nan)),
+    )
+    minus, zero, plus = means
+    empty = np.isnan(means).any(axis=0)
+    if slip("an empty group scores 0"):
+        (minus, zero, plus), empty = (np.nan_to_num(means), False)
+    elif slip("an empty zero group is overlooked"):
+        empty = np.isnan(minus + plus)
+    elif slip("an empty group stops the loop"):
+        empty = empty.cumsum() > 0
+    elif slip("no rule for an empty group"):
+        empty = False
+    stays = slip.choose(
+        (zero > minus) & (zero > plus),
+        ("the zero group is ignored", False),
+        ("the zero group need only beat one other", (zero > minus) | (zero > plus)),
+        ("a tie stops the parameter", (zero >= minus) & (zero >= plus)),
+        ("the worst zero group stops the parameter", (zero < minus) & (zero < plus)),
+    )
+    gains = slip.choose(
+        plus - minus,
+        ("the sign is flipped", minus - plus),
+        ("compared with the zero group", plus - zero),
+        ("only the direction of each difference", np.sign(plus - minus)),
+        ("integer adjustments", np.trunc(plus - minus)),
+    )
+    adjustment = slip.show("d", np.where(stays | empty, 0, gains))
+    length = slip.choose(
+        slip.show("length of d", np.linalg.norm(adjustment)),
+        ("the step is not normalised", 1),
+        ("not the Euclidean length", np.abs(adjustment).sum()),
+        ("not the Euclidean length", np.abs(adjustment).max()),
+        ("not the Euclidean length", adjustment @ adjustment),
+    )
+    if not slip("a zero step is divided by its length"):
+        length = length or 1
+    return slip.choose(step_size, ("a step of length 1", 1)) * adjustment / length
+
+
 def _scaled(adjustment: Array, step_size: float) -> Array:
     return step_size * adjustment / (np.linalg.norm(adjustment) or 1)
 
@@ -601,92 +679,6 @@ def _adjustment(means: Array, stays: Array | None = None) -> Array:
     minus, zero, plus = means
     stays = (zero > minus) & (zero > plus) if stays is None else stays
     return np.where(stays | np.isnan(means).any(axis=0), 0, plus - minus)
-
-
-@kohl_stone_step.mistake(
-    "the zero group is ignored", "A parameter whose zero group beats both others must stay put."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    return _scaled(_adjustment(_means(signs, scores), np.array(False)), step_size)
-
-
-@kohl_stone_step.mistake(
-    "the zero group need only beat one other",
-    "A parameter stays only if its zero group beats both.",
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    minus, zero, plus = means = _means(signs, scores)
-    return _scaled(_adjustment(means, (zero > minus) | (zero > plus)), step_size)
-
-
-@kohl_stone_step.mistake("a tie stops the parameter", "The zero group must be strictly better.")
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    minus, zero, plus = means = _means(signs, scores)
-    return _scaled(_adjustment(means, (zero >= minus) & (zero >= plus)), step_size)
-
-
-@kohl_stone_step.mistake(
-    "sums in place of means", "The groups differ in size, so a sum favours the largest."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    sums, sizes = _groups(signs, scores)
-    return _scaled(_adjustment(np.where(sizes, sums, np.nan)), step_size)
-
-
-@kohl_stone_step.mistake(
-    "an empty group scores 0",
-    "An empty group has no mean at all. It is the parameter's adjustment that should be 0.",
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    return _scaled(_adjustment(np.nan_to_num(_means(signs, scores))), step_size)
-
-
-@kohl_stone_step.mistake(
-    "an empty zero group is overlooked",
-    "A parameter stays put if any of its three groups is empty.",
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    means = _means(signs, scores)
-    means[1] = np.nan_to_num(means[1], nan=-np.inf)
-    return _scaled(_adjustment(means), step_size)
-
-
-@kohl_stone_step.mistake(
-    "an empty group stops the loop", "Skip only that parameter. The later ones may still move."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    means = _means(signs, scores)
-    reached = np.isfinite(means).all(axis=0).cumprod()
-    return _scaled(reached * _adjustment(means), step_size)
-
-
-@kohl_stone_step.mistake(
-    "integer adjustments", "An array made like `signs` holds integers, and cuts off the fractions."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    return _scaled(np.trunc(_adjustment(_means(signs, scores))), step_size)
-
-
-@kohl_stone_step.mistake(
-    "a zero step is divided by its length", "0/0 is NaN. If no parameter moves, return zeros."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    adjustment = _adjustment(_means(signs, scores))
-    return step_size * adjustment / np.linalg.norm(adjustment)
-
-
-@kohl_stone_step.mistake(
-    "the step is not normalised", "Its length must be `step_size`, however large the differences."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    return step_size * _adjustment(_means(signs, scores))
-
-
-@kohl_stone_step.mistake(
-    "the sign is flipped", "Move towards the group with the higher mean score."
-)
-def _(signs: Array, scores: Array, step_size: float) -> Array:
-    return -kohl_stone_step.reference(signs, scores, step_size)
 
 
 @kohl_stone_step.variant

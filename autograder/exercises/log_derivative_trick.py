@@ -6,7 +6,19 @@ from typing import Any
 import numpy as np
 import scipy
 
+from autograder.exercises.shared_slips import (
+    ZERO_PROBABILITY,
+    by_feature,
+    discounted_terms,
+    gaussian_scores,
+    logit_score,
+    to_go,
+    unscaled,
+    weighted_sum,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import INTEGERS
 
 Pair = tuple[Any, Any]
 
@@ -33,72 +45,32 @@ def gaussian_score(rng: Rng) -> Cases:
     yield Edge("x at the mean", x=mean, mean=mean, log_std=rng.uniform(-1, 1, 3))
 
 
-@gaussian_score.mistake(
-    "divided by σ, not σ²",
-    "The derivative by the mean divides by the variance: one σ standardises x, and the chain "
-    "rule brings another.",
+gaussian_score.symptom(
+    "the far tail is mishandled: It is right near the mean, but not far out, where the density "
+    "rounds to 0. Work from the logarithm's own derivative, with no exponential of x and no "
+    "clipping.",
+    "far in the tail",
 )
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    z = (x - mean) / np.exp(log_std)
-    return z, z**2 - 1
 
 
-@gaussian_score.mistake(
-    "the variance taken to be σ", "`log_std` is the logarithm of σ, so its exponential is not σ²."
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    return gaussian_score.reference(x, mean, log_std / 2)
-
-
-@gaussian_score.mistake(
-    "derivative by σ", "The second result is the derivative by log σ, which is σ times yours."
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    d_mean, d_log_std = gaussian_score.reference(x, mean, log_std)
-    return d_mean, d_log_std / np.exp(log_std)
-
-
-@gaussian_score.mistake(
-    "normalising term dropped",
-    "The log-density also holds −log σ, and that term has a derivative by log σ.",
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    d_mean, d_log_std = gaussian_score.reference(x, mean, log_std)
-    return d_mean, d_log_std + 1
-
-
-@gaussian_score.mistake(
-    "normalising term differentiated by σ", "The derivative of −log σ by log σ is not −1/σ."
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    d_mean, d_log_std = gaussian_score.reference(x, mean, log_std)
-    return d_mean, d_log_std + 1 - np.exp(-log_std)
-
-
-@gaussian_score.mistake(
-    "derivative by x", "The sign of `d_mean` is flipped. A sample above the mean pulls the mean up."
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    return gaussian_score.reference(mean, x, log_std)
-
-
-@gaussian_score.mistake(
-    "gradient of the density", "This is ∇p. The score is ∇ log p, in which no exponential is left."
-)
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    density = scipy.stats.norm.pdf(x, mean, np.exp(log_std))
-    d_mean, d_log_std = gaussian_score.reference(x, mean, log_std)
-    return density * d_mean, density * d_log_std
-
-
-@gaussian_score.mistake("`log_std` used as σ", "The argument is log σ. Recover σ from it first.")
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    return (x - mean) / log_std**2, (x - mean) ** 2 / log_std**2 - 1
-
-
-@gaussian_score.mistake("results swapped", "Return `d_mean` first and `d_log_std` second.")
-def _(x: Array, mean: Array, log_std: Array) -> Pair:
-    return gaussian_score.reference(x, mean, log_std)[::-1]
+@gaussian_score.slips
+def _(slip: Slips, x: Array, mean: Array, log_std: Array) -> Any:
+    """
+    gradient of the density: This is ∇p. The score is ∇ log p, in which no exponential is left.
+    results swapped: Return `d_mean` first and `d_log_std` second.
+    summed over the entries: Each entry has its own score. Keep the shape.
+    averaged over the entries: Each entry has its own score. Keep the shape.
+    """
+    d_mean, d_log_std = gaussian_scores(slip, x - mean, log_std)
+    if slip("gradient of the density"):
+        density = np.exp(-(((x - mean) / np.exp(log_std)) ** 2) / 2 - log_std) / np.sqrt(2 * np.pi)
+        d_mean, d_log_std = density * d_mean, density * d_log_std
+    return slip.choose(
+        (d_mean, d_log_std),
+        ("results swapped", (d_log_std, d_mean)),
+        ("summed over the entries", (d_mean.sum(), d_log_std.sum())),
+        ("averaged over the entries", (d_mean.mean(), d_log_std.mean())),
+    )
 
 
 @gaussian_score.variant
@@ -141,60 +113,45 @@ def score_function_gradient(rng: Rng) -> Cases:
     yield Edge("one sample", **samples(1, 8))
 
 
-@score_function_gradient.mistake(
-    "sum in place of the mean", "The estimate must not grow with the batch: divide by L."
-)
-def _(scores: Array, values: Array) -> Array:
-    return np.tensordot(values, scores, 1)
-
-
-@score_function_gradient.mistake(
-    "scores averaged before weighting",
-    "The mean score is near zero whatever the values are. Weight each score by its own value, "
-    "and average afterwards.",
-)
-def _(scores: Array, values: Array) -> Array:
-    return values.mean() * scores.mean(axis=0)
-
-
-@score_function_gradient.mistake(
-    "values on the wrong axis",
-    "Broadcasting lines `values` up with the last axis of `scores`, but the samples are along "
-    "the first.",
-)
-def _(scores: Array, values: Array) -> Array:
-    return (values * scores).mean(axis=0)
-
-
-@score_function_gradient.mistake(
-    "two axes assumed",
-    "A column of values fits only scores of shape (L, n). They may also be (L,) or (L, A, d).",
-)
-def _(scores: Array, values: Array) -> Array:
-    return (values[:, None] * scores).mean(axis=0)
-
-
-@score_function_gradient.mistake(
-    "matrix product on three axes",
-    "With scores of shape (L, A, d), `@` and `np.dot` sum over A. The samples are along the "
-    "first axis.",
-)
-def _(scores: Array, values: Array) -> Array:
-    return values @ scores / len(values)
-
-
-@score_function_gradient.mistake(
-    "mean over every axis", "Average over the samples only, leaving one entry for each parameter."
-)
-def _(scores: Array, values: Array) -> Array:
-    return np.mean(values * scores.T)
-
-
-@score_function_gradient.mistake(
-    "divided by the total value", "This is a weighted average. Divide by the number of samples."
-)
-def _(scores: Array, values: Array) -> Array:
-    return np.tensordot(values, scores, 1) / values.sum()
+@score_function_gradient.slips
+def _(slip: Slips, scores: Array, values: Array) -> Any:
+    """
+    sum in place of the mean: The estimate must not grow with the batch. Divide by L.
+    divided by the total value: This is a weighted average. Divide by the number of samples.
+    divided by L − 1: A mean divides by the number of samples.
+    divided by L twice: A mean has divided by L already.
+    divided by the number of parameters: L is the length of the first axis.
+    scores averaged before weighting: The mean score is near zero whatever the values are. Weight
+        each score by its own value, and average afterwards.
+    the values are ignored: Weight each score by its own value.
+    only the last sample: Your loop overwrites the sum where it should add to it.
+    the sign flipped: This is the gradient of a loss. We want that of the expected value.
+    mean over every axis: Average over the samples only, leaving one entry for each parameter.
+    never averaged: These are the L products. Return their mean.
+    """
+    count = len(values)
+    divisor = slip.choose(
+        count,
+        ("sum in place of the mean", 1),
+        ("divided by the total value", values.sum()),
+        ("divided by L − 1", np.float64(count - 1)),
+        ("divided by L twice", count**2),
+        ("divided by the number of parameters", scores.shape[-1]),
+    )
+    weights = slip.choose(
+        unscaled(slip, values),
+        ("scores averaged before weighting", np.full(count, values.mean())),
+        ("the values are ignored", np.ones(count)),
+        ("only the last sample", values * (np.arange(count) == count - 1)),
+    )
+    if slip("the sign flipped"):
+        weights = -weights
+    if slip("mean over every axis"):
+        return np.mean(weights * scores.T) * count / divisor
+    if slip("never averaged"):
+        return (weights * scores.T).T
+    slip.show("value × score, for each sample", (weights * scores.T).T)
+    return weighted_sum(slip, weights, scores) / divisor
 
 
 @score_function_gradient.variant
@@ -229,70 +186,32 @@ def softmax_score(rng: Rng) -> Cases:
     yield Edge("a certain action, with integer probabilities", **choice(3, 4, 1) | certain)
 
 
-@softmax_score.mistake(
-    "∇π in place of ∇ log π", "This is the gradient of the probability. The score is that over π."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return probs[action] * softmax_score.reference(probs, features, action)
+softmax_score.symptom(ZERO_PROBABILITY, "a certain action, with integer probabilities")
 
 
-@softmax_score.mistake(
-    "only the chosen row",
-    "The other actions' logits are in the softmax's denominator, so their rows are not zero.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer((np.arange(len(probs)) == action) * (1 - probs), features)
-
-
-@softmax_score.mistake(
-    "denominator forgotten",
-    "This is the gradient of the chosen logit alone. log π also subtracts the log of a sum.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer(np.arange(len(probs)) == action, features)
-
-
-@softmax_score.mistake(
-    "chosen row overwritten",
-    "The chosen action's logit is in the denominator too, so its row has both terms.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer(np.where(np.arange(len(probs)) == action, 1, -probs), features)
-
-
-@softmax_score.mistake(
-    "sign flipped",
-    "This is the gradient of the cross-entropy loss, −log π. The score raises the chosen logit.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return -softmax_score.reference(probs, features, action)
-
-
-@softmax_score.mistake("transposed", "The score is shaped like θ: one row for each action.")
-def _(probs: Array, features: Array, action: int) -> Array:
-    return softmax_score.reference(probs, features, action).T
-
-
-@softmax_score.mistake(
-    "the chosen probability in every row", "Row b subtracts the probability of its own action, b."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer((np.arange(len(probs)) == action) - probs[action], features)
-
-
-@softmax_score.mistake(
-    "features left out", "This is the gradient by the logits. The chain rule carries it on to θ."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return (np.arange(len(probs)) == action) - probs
-
-
-@softmax_score.mistake(
-    "integer buffer",
-    "The result took the type of `features`, so integer features cut off its fractions.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return softmax_score.reference(probs, features, action).astype(features.dtype)
+@softmax_score.slips
+def _(slip: Slips, probs: Array, features: Array, action: int) -> Any:
+    """
+    a softmax of the probabilities: `probs` has been through the softmax already.
+    ∇π in place of ∇ log π: This is the gradient of the probability. The score is that over π.
+    divided by π once too often: The logarithm has cancelled that factor already.
+    each row times its own probability: The score has no factor π in front.
+    sign flipped: This is the gradient of the cross-entropy loss, −log π. The score raises the
+        chosen logit.
+    """
+    if slip("a softmax of the probabilities"):
+        probs = np.exp(probs) / np.exp(probs).sum()
+    by_logit = slip.show("1[b = a] − π(b)", logit_score(slip, probs, action))
+    by_logit = by_logit * slip.choose(
+        1,
+        ("∇π in place of ∇ log π", probs[action]),
+        ("divided by π once too often", 1 / probs[action]),
+        ("each row times its own probability", probs),
+    )
+    if slip("sign flipped"):
+        by_logit = -by_logit
+    score = by_feature(slip, by_logit, features, action)
+    return score.astype(features.dtype) if slip(INTEGERS) else score
 
 
 @softmax_score.variant
@@ -345,77 +264,89 @@ def trajectory_log_probability(rng: Rng) -> Cases:
     yield Case("hundreds of steps", **_walk(rng, rows(5), rows(5, 4, 5), rows(5, 4), 400))
 
 
-def _factors(start: Array, transitions: Array, policy: Array, states: Array, actions: Array) -> Any:
-    here = states[:-1]
-    return start[states[0]], policy[here, actions], transitions[here, actions, states[1:]]
-
-
-@trajectory_log_probability.mistake(
-    "start left out", "The first state is random too: its probability is one of the factors."
+trajectory_log_probability.symptom(
+    "a long trajectory is mishandled: It is right for short ones. A product of hundreds of "
+    "probabilities underflows, so add their logarithms instead.",
+    "hundreds of steps",
 )
-def _(*arguments: Array) -> float:
-    _, choices, moves = _factors(*arguments)
-    return np.log(choices * moves).sum()
-
-
-@trajectory_log_probability.mistake(
-    "dynamics left out",
-    "The dynamics drop out of the gradient, but they are part of the probability itself.",
+trajectory_log_probability.symptom(
+    "zeros in the tables are mishandled: 0 × log 0 is NaN. Take logarithms only of the entries "
+    "that the trajectory uses.",
+    "a fixed start",
+    "certain dynamics, as integers",
 )
-def _(*arguments: Array) -> float:
-    first, choices, _ = _factors(*arguments)
-    return np.log(first) + np.log(choices).sum()
 
 
-@trajectory_log_probability.mistake(
-    "only the policy",
-    "The start and the dynamics drop out of the gradient, but not out of the probability itself.",
-)
-def _(*arguments: Array) -> float:
-    return np.log(_factors(*arguments)[1]).sum()
-
-
-@trajectory_log_probability.mistake(
-    "policy left out", "Each step has two factors: the choice of action, and the world's reply."
-)
-def _(*arguments: Array) -> float:
-    first, _, moves = _factors(*arguments)
-    return np.log(first) + np.log(moves).sum()
-
-
-@trajectory_log_probability.mistake(
-    "product before the logarithm",
-    "A product of hundreds of probabilities underflows to 0. Add logarithms instead.",
-)
-def _(*arguments: Array) -> float:
-    return np.log(np.hstack(_factors(*arguments)).prod())
-
-
-@trajectory_log_probability.mistake("no logarithm", "This is P(τ). Return its natural logarithm.")
-def _(*arguments: Array) -> float:
-    return np.hstack(_factors(*arguments)).prod()
-
-
-@trajectory_log_probability.mistake(
-    "last transition left out", "There are T + 1 states: the move into the last one counts too."
-)
-def _(*arguments: Array) -> float:
-    return np.log(np.hstack(_factors(*arguments))[:-1]).sum()
-
-
-@trajectory_log_probability.mistake(
-    "last step left out", "All T actions count. It is `states` that has one entry more."
-)
-def _(*arguments: Array) -> float:
-    first, choices, moves = _factors(*arguments)
-    return np.log(first) + np.log(choices * moves)[:-1].sum()
-
-
-@trajectory_log_probability.mistake(
-    "start taken to be state 0", "The trajectory starts in its own first state, which may be any."
-)
-def _(start: Array, *others: Array) -> float:
-    return trajectory_log_probability.reference(np.full_like(start, start[0]), *others)
+@trajectory_log_probability.slips
+def _(
+    slip: Slips, start: Array, transitions: Array, policy: Array, states: Array, actions: Array
+) -> Any:
+    """
+    start left out: The first state is random too. Its probability is one of the factors.
+    start taken to be state 0: The trajectory starts in its own first state, which may be any.
+    the start counted at every step: p(s₀) is one factor, outside the product over steps.
+    policy left out: Each step has two factors: the choice of action, and the world's reply.
+    the policy read at the next state: Action t was chosen in state t.
+    dynamics left out: The dynamics drop out of the gradient, but they are part of the probability
+        itself.
+    transitions read backwards: The first index is the state that is left, and the last is the one
+        reached.
+    transitions to the same state: The last index is the next state.
+    last transition left out: There are T + 1 states. The move into the last one counts too.
+    last step left out: All T actions count. It is `states` that has one entry more.
+    first step left out: All T actions count, from t = 0.
+    product before the logarithm: A product of hundreds of probabilities underflows to 0. Add
+        logarithms instead.
+    no logarithm: This is P(τ). Return its natural logarithm.
+    probabilities added: It is their logarithms that add up.
+    logarithms multiplied: The logarithm of a product is the sum of the logarithms.
+    not the natural logarithm: Use base e.
+    a mean over the steps: The logarithms add up. Do not divide by T.
+    the start has no logarithm: You add p(s₀) itself to the other logarithms.
+    the sign flipped: This is the negative log-likelihood. Return log P(τ).
+    """
+    here, there = states[:-1], states[1:]
+    first = slip.choose(
+        slip.show("p(s₀)", start[states[:1]]),
+        ("start left out", start[:0]),
+        ("start taken to be state 0", start[:1]),
+        ("the start counted at every step", start[states[[0] * len(actions)]]),
+    )
+    choices = slip.choose(
+        slip.show("π(a_t | s_t)", policy[here, actions]),
+        ("policy left out", start[:0]),
+        ("the policy read at the next state", policy[there, actions]),
+    )
+    moves = slip.choose(
+        slip.show("p(s_(t+1) | s_t, a_t)", transitions[here, actions, there]),
+        ("dynamics left out", start[:0]),
+        ("transitions read backwards", transitions[there, actions, here]),
+        ("transitions to the same state", transitions[here, actions, here]),
+    )
+    if slip("last transition left out"):
+        moves = moves[:-1]
+    elif slip("last step left out"):
+        choices, moves = choices[:-1], moves[:-1]
+    elif slip("first step left out"):
+        choices, moves = choices[1:], moves[1:]
+    factors = np.concatenate([first, choices, moves])
+    logs = np.log(factors)
+    total = slip.choose(
+        logs.sum(),
+        ("product before the logarithm", np.log(factors.prod())),
+        ("no logarithm", factors.prod()),
+        ("probabilities added", factors.sum()),
+        ("logarithms multiplied", logs.prod()),
+        ("not the natural logarithm", logs.sum() / np.log(2)),
+        ("not the natural logarithm", logs.sum() / np.log(10)),
+        ("a mean over the steps", logs.sum() / len(actions)),
+        (
+            "a mean over the steps",
+            logs[: len(first)].sum() + logs[len(first) :].sum() / len(actions),
+        ),
+        ("the start has no logarithm", first.sum() + logs[len(first) :].sum()),
+    )
+    return -total if slip("the sign flipped") else total
 
 
 @trajectory_log_probability.variant
@@ -458,57 +389,48 @@ def full_return_gradient(rng: Rng) -> Cases:
     yield Edge("one step", **episode(1, 9))
 
 
+@full_return_gradient.slips
+def _(slip: Slips, scores: Array, rewards: Array, gamma: float) -> Any:
+    """
+    each score times its own reward: An action also affects later rewards. Sum the discounted
+        rewards into one return first.
+    reward-to-go: That is the estimator of notebook 5. Here every score is weighted by the whole
+        return.
+    the return so far: Finish the sum of the rewards before you weight any score.
+    the scores discounted too: γᵗ weights the rewards only. The scores are simply summed.
+    only the last score: Your loop overwrites the sum where it should add to it.
+    only the last reward: The return adds up all of them.
+    mean over steps: log P(τ) is a sum over the steps, so their scores add up. Do not divide.
+    the sign flipped: This is the gradient of a loss. We want that of the return.
+    summed over every axis: Sum along the first axis only. Each parameter has its own entry.
+    never summed: These are the T terms. Add them up.
+    """
+    terms, steps = slip.show("γᵗ·r_t", discounted_terms(slip, rewards, gamma)), len(rewards)
+    weights = slip.choose(
+        np.full(steps, slip.show("G(τ)", terms.sum())),
+        ("each score times its own reward", terms),
+        ("reward-to-go", terms[::-1].cumsum()[::-1]),
+        ("reward-to-go", to_go(rewards, gamma)),
+        ("the return so far", terms.cumsum()),
+        ("the scores discounted too", terms.sum() * gamma ** np.arange(steps)),
+        ("only the last score", terms.sum() * (np.arange(steps) == steps - 1)),
+        ("only the last reward", np.full(steps, terms[-1])),
+    )
+    if slip("mean over steps"):
+        weights = weights / steps
+    if slip("the sign flipped"):
+        weights = -weights
+    slip.show("Σ score", scores.sum(axis=0))
+    gradient = np.tensordot(weights, scores, 1)
+    return slip.choose(
+        gradient,
+        ("summed over every axis", gradient.sum()),
+        ("never summed", (weights * scores.T).T),
+    )
+
+
 def _discounted(rewards: Array, gamma: float) -> Array:
     return gamma ** np.arange(len(rewards)) * rewards
-
-
-@full_return_gradient.mistake("no discount", "G(τ) weights the reward of step t by γᵗ.")
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return full_return_gradient.reference(scores, rewards, 1.0)
-
-
-@full_return_gradient.mistake(
-    "first reward discounted", "Steps count from t = 0, so the first reward has weight 1."
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return gamma * full_return_gradient.reference(scores, rewards, gamma)
-
-
-@full_return_gradient.mistake(
-    "mean over steps", "log P(τ) is a sum over the steps, so their scores add up. Do not divide."
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return full_return_gradient.reference(scores, rewards, gamma) / len(rewards)
-
-
-@full_return_gradient.mistake(
-    "each score times its own reward",
-    "An action also affects later rewards. Sum the discounted rewards into one return first.",
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return np.tensordot(_discounted(rewards, gamma), scores, 1)
-
-
-@full_return_gradient.mistake(
-    "reward-to-go",
-    "That is the estimator of notebook 5. Here every score is weighted by the whole return.",
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return np.tensordot(_discounted(rewards, gamma), scores.cumsum(axis=0), 1)
-
-
-@full_return_gradient.mistake(
-    "sum over every axis", "Sum over the steps only, leaving one entry for each parameter."
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return full_return_gradient.reference(scores, rewards, gamma).sum()
-
-
-@full_return_gradient.mistake(
-    "discounted backwards", "Your last reward has weight 1. It is the first that should."
-)
-def _(scores: Array, rewards: Array, gamma: float) -> Array:
-    return full_return_gradient.reference(scores, rewards[::-1], gamma)
 
 
 @full_return_gradient.variant

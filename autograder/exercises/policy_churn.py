@@ -1,8 +1,13 @@
 """The exercises of notebook 9."""
 
+from typing import Any
+
 import numpy as np
 
+from autograder.exercises.shared_slips import EXTREME_LOGITS, row_softmax, stepped
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 
 
 def _distinct(rng: Rng, states: int, actions: int) -> Array:
@@ -39,51 +44,64 @@ def greedy_policy(rng: Rng) -> Cases:
     yield Edge("one state", q_values=_distinct(rng, 1, 3) / 10)
 
 
-@greedy_policy.mistake(
-    "ties go to the first action", "`argmax` finds one maximum. Tied actions share equally."
+greedy_policy.symptom(
+    "ties are mishandled: It is right except where values tie. Tied actions share the "
+    "probability equally, with no draw among them.",
+    "ties for the best",
+    "integer values with ties",
+    "all values equal",
 )
-def _(q_values: Array) -> Array:
-    return np.eye(q_values.shape[1])[q_values.argmax(axis=1)]
-
-
-@greedy_policy.mistake("ties not shared", "With a tie, your row sums to more than 1.")
-def _(q_values: Array) -> Array:
-    return q_values == q_values.max(axis=1, keepdims=True)
-
-
-@greedy_policy.mistake(
-    "actions, not probabilities", "Return a row of probabilities for each state."
+greedy_policy.symptom(
+    "tiny leads are mishandled: Only exactly equal values tie. Use no tolerance, rounding or "
+    "noise.",
+    "leads of a millionth, too small to print",
 )
-def _(q_values: Array) -> Array:
-    return q_values.argmax(axis=1)
 
 
-@greedy_policy.mistake(
-    "an integer buffer", "An array made like integer values rounds ½ down to 0. Make it of floats."
-)
-def _(q_values: Array) -> Array:
-    return greedy_policy.reference(q_values).astype(q_values.dtype)
-
-
-@greedy_policy.mistake(
-    "normalised over all states", "Each row must sum to 1, not the array as a whole."
-)
-def _(q_values: Array) -> Array:
-    best = q_values == q_values.max(axis=1, keepdims=True)
-    return best / best.sum()
-
-
-@greedy_policy.mistake("the wrong axis", "Compare the actions within each state: along a row.")
-def _(q_values: Array) -> Array:
-    return greedy_policy.reference(q_values.T).T
-
-
-@greedy_policy.mistake(
-    "near ties counted as ties",
-    "Only equal values tie. That a tiny lead decides everything is the point of this notebook.",
-)
-def _(q_values: Array) -> Array:
-    return _normalised(np.isclose(q_values, q_values.max(axis=1, keepdims=True)))
+@greedy_policy.slips
+def _(slip: Slips, q_values: Array) -> Array:
+    """
+    the smallest value wins: The greedy action has the largest.
+    actions, not probabilities: Return a row of probabilities for each state.
+    the wrong axis: Compare the actions within each state, along a row.
+    a maximum drops its axis: Each row's maximum must keep an axis of length 1, to broadcast against
+        that row.
+    one maximum for all states: Each state has its own best actions.
+    ties go to one action: `argmax` finds one maximum. Tied actions share equally.
+    near ties counted as ties: Only equal values tie. That a tiny lead decides everything is the
+        point of this notebook.
+    ties not shared: With a tie, your row sums to more than 1.
+    normalised over all states: Each row must sum to 1, not the array as a whole.
+    divided by the number of actions: Divide by the number of best ones.
+    a softmax: Greedy gives everything to the best actions, and 0 to the others.
+    """
+    if slip("the smallest value wins"):
+        q_values = -q_values
+    if slip("actions, not probabilities"):
+        return q_values.argmax(axis=1)
+    top, one_hot = q_values.max(axis=1, keepdims=True), np.eye(q_values.shape[1])
+    if slip("the wrong axis"):
+        return _normalised(q_values.T.max(axis=1, keepdims=True) == q_values.T).T
+    if slip("a maximum drops its axis"):
+        top = top[:, 0]
+    elif slip("one maximum for all states"):
+        top = q_values.max()
+    best = slip.choose(
+        slip.show("the best actions", q_values == top),
+        ("ties go to one action", one_hot[q_values.argmax(axis=1)]),
+        ("ties go to one action", one_hot[-1 - q_values[:, ::-1].argmax(axis=1)]),
+        ("near ties counted as ties", np.isclose(q_values, top)),
+    )
+    probs = slip.choose(
+        _normalised(best),
+        ("ties not shared", best),
+        ("normalised over all states", best / best.sum()),
+        ("divided by the number of actions", best / best.shape[1]),
+        ("a softmax", _softmax(q_values)),
+    )
+    if slip("ties are mishandled"):
+        probs = probs**2
+    return probs.astype(q_values.dtype) if slip(INTEGERS) else probs
 
 
 @greedy_policy.variant
@@ -124,71 +142,62 @@ def smooth_step(rng: Rng) -> Cases:
     yield case("equal values", rng.normal(size=(2, 3)), np.full((2, 3), rng.uniform(2, 5)), Edge)
 
 
+smooth_step.symptom(EXTREME_LOGITS, "rows of logits near ±1000", "a certain action")
+
+
+@smooth_step.slips
+def _(slip: Slips, logits: Array, q_values: Array, step_size: float) -> Array:
+    """
+    a softmax over the states: Each state's actions share the probability 1.
+    a softmax of the values: π comes from the logits.
+    the logits used as probabilities: π is their softmax.
+    v not subtracted: An action gains only if it beats the policy's average.
+    a plain mean for v: v weights each action's value by its probability.
+    the best value for v: v is the policy's average, not the maximum.
+    one v for all states: Each state has its own v. Sum along the rows.
+    v is not summed: It is one number for each state, the sum of π·q.
+    v divided by A: The probabilities do the averaging already. Sum.
+    v drops its axis: It must keep an axis of length 1, to broadcast against its own row.
+    no factor π: Each logit's step is scaled by its action's probability.
+    the factor π(1 − π): Subtracting v accounts for the other actions already. The factor is π.
+    the shifted logits returned: That is the same policy, but the exercise asks for the step added
+        to the original logits.
+    probabilities, not logits: Return the new logits, with no softmax on top.
+    """
+    if slip("a softmax over the states"):
+        probs = row_softmax(slip, logits.T).T
+    elif slip("a softmax of the values"):
+        probs = _softmax(q_values)
+    elif slip("the logits used as probabilities"):
+        probs = logits
+    else:
+        probs = slip.show("π", row_softmax(slip, logits))
+    values = slip.choose(
+        slip.show("v", (probs * q_values).sum(axis=1, keepdims=True)),
+        ("v not subtracted", 0),
+        ("a plain mean for v", q_values.mean(axis=1, keepdims=True)),
+        ("the best value for v", q_values.max(axis=1, keepdims=True)),
+        ("one v for all states", np.sum(probs * q_values)),
+        ("v is not summed", probs * q_values),
+        ("v divided by A", (probs * q_values).mean(axis=1, keepdims=True)),
+    )
+    if slip("v drops its axis"):
+        values = (probs * q_values).sum(axis=1)
+    factor = slip.choose(probs, ("no factor π", 1), ("the factor π(1 − π)", probs * (1 - probs)))
+    if slip("the shifted logits returned"):
+        logits = logits - logits.max(axis=1, keepdims=True)
+    new = stepped(slip, logits, step_size, factor * (q_values - values))
+    if slip(IN_PLACE):
+        logits += new - logits
+    return _softmax(new) if slip("probabilities, not logits") else new
+
+
 def _softmax(logits: Array) -> Array:
     return _normalised(np.exp(logits - logits.max(axis=1, keepdims=True)))
 
 
 def _advantages(probs: Array, q_values: Array) -> Array:
     return q_values - np.vecdot(probs, q_values)[:, None]
-
-
-@smooth_step.mistake("no factor π", "Each logit's step is scaled by its action's probability.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return logits + step_size * _advantages(_softmax(logits), q_values)
-
-
-@smooth_step.mistake("v not subtracted", "An action gains only if it beats the policy's average.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return logits + step_size * _softmax(logits) * q_values
-
-
-@smooth_step.mistake("a plain mean for v", "v weights each action's value by its probability.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return logits + step_size * _softmax(logits) * (q_values - q_values.mean(axis=1)[:, None])
-
-
-@smooth_step.mistake("no shift", "e¹⁰⁰⁰ overflows. Subtract each row's largest logit first.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    probs = _normalised(np.exp(logits))
-    return logits + step_size * probs * _advantages(probs, q_values)
-
-
-@smooth_step.mistake(
-    "the shifted logits returned",
-    "That is the same policy, but the exercise asks for the step added to the original logits.",
-)
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return smooth_step.reference(logits - logits.max(axis=1)[:, None], q_values, step_size)
-
-
-@smooth_step.mistake(
-    "one shift for all states",
-    "A row far below the overall maximum underflows to 0. Each row needs its own shift.",
-)
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    probs = _normalised(np.exp(logits - logits.max()))
-    return logits + step_size * probs * _advantages(probs, q_values)
-
-
-@smooth_step.mistake("one v for all states", "Each state has its own v: sum along the rows.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    probs = _softmax(logits)
-    return logits + step_size * probs * (q_values - np.sum(probs * q_values))
-
-
-@smooth_step.mistake("only the step", "Return the new logits, not the change in them.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return smooth_step.reference(logits, q_values, step_size) - logits
-
-
-@smooth_step.mistake("the sign flipped", "We climb the value: better actions gain.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return smooth_step.reference(logits, q_values, -step_size)
-
-
-@smooth_step.mistake("probabilities, not logits", "Return the new logits, with no softmax on top.")
-def _(logits: Array, q_values: Array, step_size: float) -> Array:
-    return _softmax(smooth_step.reference(logits, q_values, step_size))
 
 
 @smooth_step.variant
@@ -238,59 +247,54 @@ def policy_change(rng: Rng) -> Cases:
     yield Edge("every action changed", before=one_hot, after=one_hot[[1, 2, 0]], weights=np.ones(3))
 
 
+@policy_change.slips
+def _(slip: Slips, before: Array, after: Array, weights: Array) -> Any:
+    """
+    only the most likely action compared: That works for deterministic policies alone. Measure the
+        probability that moved.
+    a mean over the actions: Within a state, the differences are summed.
+    only the largest difference: Several actions can gain while several lose. Count them all.
+    the result is always 0: Signed differences of two distributions cancel. Take absolute values
+        before you sum.
+    squared differences: Sum the absolute differences.
+    the Euclidean distance: Sum the absolute differences.
+    the KL divergence: Measure the probability that moved, by absolute differences.
+    no factor ½: Moved probability is counted twice, where it leaves and where it arrives.
+    weights ignored: States count in proportion to `weights`.
+    weights not normalised: The weights need not sum to 1. Divide by their sum.
+    divided by the number of states: A weighted average divides by the sum of the weights.
+    averaged twice: Dividing by the sum of the weights is enough.
+    not averaged: Return one number for all the states.
+    """
+    gaps = np.abs(after - before)
+    moved = slip.choose(
+        gaps.sum(axis=1) / 2,
+        ("only the most likely action compared", before.argmax(axis=1) != after.argmax(axis=1)),
+        ("a mean over the actions", gaps.mean(axis=1) / 2),
+        ("only the largest difference", gaps.max(axis=1)),
+        ("only the largest difference", gaps.max(axis=1) / 2),
+        ("the result is always 0", (after - before).sum(axis=1)),
+        ("squared differences", (gaps**2).sum(axis=1) / 2),
+        ("the Euclidean distance", np.linalg.norm(gaps, axis=1) / 2),
+        ("the KL divergence", (before * np.log((before + 1e-12) / (after + 1e-12))).sum(axis=1)),
+    )
+    if slip("no factor ½"):
+        moved = 2 * moved
+    slip.show("the probability that moved in each state", moved)
+    return slip.choose(
+        moved @ weights / weights.sum(),
+        ("weights ignored", moved.mean()),
+        ("weights ignored", moved.sum()),
+        ("weights not normalised", moved @ weights),
+        ("divided by the number of states", moved @ weights / len(weights)),
+        ("averaged twice", moved @ weights / weights.sum() / len(weights)),
+        ("not averaged", moved),
+        ("not averaged", moved * weights / weights.sum()),
+    )
+
+
 def _moved(before: Array, after: Array) -> Array:
     return np.maximum(after - before, 0).sum(axis=1)
-
-
-@policy_change.mistake(
-    "no factor ½", "Moved probability is counted twice: where it leaves and where it arrives."
-)
-def _(before: Array, after: Array, weights: Array) -> float:
-    return 2 * policy_change.reference(before, after, weights)
-
-
-@policy_change.mistake("weights ignored", "States count in proportion to `weights`.")
-def _(before: Array, after: Array, weights: Array) -> float:
-    return _moved(before, after).mean()
-
-
-@policy_change.mistake(
-    "weights not normalised", "The weights need not sum to 1: divide by their sum."
-)
-def _(before: Array, after: Array, weights: Array) -> float:
-    return _moved(before, after) @ weights
-
-
-@policy_change.mistake(
-    "divided by the number of states", "A weighted average divides by the sum of the weights."
-)
-def _(before: Array, after: Array, weights: Array) -> float:
-    return (_moved(before, after) * weights).mean()
-
-
-@policy_change.mistake(
-    "only the most likely action compared",
-    "That works for deterministic policies alone. Measure the probability that moved.",
-)
-def _(before: Array, after: Array, weights: Array) -> float:
-    return np.average(before.argmax(axis=1) != after.argmax(axis=1), weights=weights)
-
-
-@policy_change.mistake("a mean over the actions", "Within a state, the differences are summed.")
-def _(before: Array, after: Array, weights: Array) -> float:
-    return policy_change.reference(before, after, weights) / before.shape[1]
-
-
-@policy_change.mistake(
-    "only the largest difference", "Several actions can gain while several lose. Count them all."
-)
-def _(before: Array, after: Array, weights: Array) -> float:
-    return np.average(np.abs(after - before).max(axis=1), weights=weights)
-
-
-@policy_change.mistake("no absolute value", "Signed differences of two distributions sum to 0.")
-def _(before: Array, after: Array, weights: Array) -> float:
-    return np.average((after - before).sum(axis=1), weights=weights) / 2
 
 
 @policy_change.variant
@@ -339,52 +343,56 @@ def q_learning_targets(rng: Rng) -> Cases:
     yield case("γ = 0", values(3, 2), [False, True], 0.0, Edge)
 
 
-@q_learning_targets.mistake("the end ignored", "After the last step there is no future to add.")
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return rewards + gamma * next_q_values.max(axis=1)
-
-
-@q_learning_targets.mistake("the mask inverted", "The future counts where `terminated` is False.")
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return q_learning_targets.reference(rewards, next_q_values, ~terminated, gamma)
-
-
-@q_learning_targets.mistake(
-    "the last reward dropped",
-    "The end removes the future only. In Catch, that reward is all there is.",
-)
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return (rewards + gamma * next_q_values.max(axis=1)) * ~terminated
-
-
-@q_learning_targets.mistake("no discount", "The next state's value is one step away: discount it.")
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return q_learning_targets.reference(rewards, next_q_values, terminated, 1.0)
-
-
-@q_learning_targets.mistake("one maximum for the whole batch", "Each step has its own next state.")
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return rewards + gamma * next_q_values.max() * ~terminated
-
-
-@q_learning_targets.mistake("argmax for max", "The target needs the best value, not its index.")
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return rewards + gamma * next_q_values.argmax(axis=1) * ~terminated
-
-
-@q_learning_targets.mistake(
-    "(B,) and (B, 1) broadcast", "The maxima kept their axis, so the result became a matrix."
-)
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    return rewards + gamma * next_q_values.max(axis=1, keepdims=True) * ~terminated
-
-
-@q_learning_targets.mistake(
-    "an integer buffer", "A copy of integer rewards rounds the targets. Make it of floats."
-)
-def _(rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
-    targets = q_learning_targets.reference(rewards, next_q_values, terminated, gamma)
-    return targets.astype(rewards.dtype)
+@q_learning_targets.slips
+def _(slip: Slips, rewards: Array, next_q_values: Array, terminated: Array, gamma: float) -> Array:
+    """
+    one maximum for the whole batch: Each step has its own next state.
+    argmax for max: The target needs the best value, not its index.
+    (B,) and (B, 1) broadcast: The maxima kept their axis, so the result became a matrix.
+    a mean over the next actions: Q-learning takes the best one.
+    the worst next action: Q-learning takes the best one.
+    a maximum that starts at 0: The best next value may be negative.
+    a maximum over the batch: The actions lie along axis 1.
+    the end ignored: After the last step there is no future to add.
+    the mask inverted: The future counts where `terminated` is False.
+    one flag for the whole batch: Each step has its own entry of `terminated`.
+    no discount: The next state's value is one step away. Discount it.
+    the last reward dropped: The end removes the future only. In Catch, that reward is all there is.
+    the reward discounted too: γ multiplies the next value only.
+    the reward left out: The target is the reward plus the discounted future.
+    the future is subtracted: Add it to the reward.
+    added where it should multiply: γ and the mask are factors of the next value.
+    """
+    best = slip.choose(
+        slip.show("the best next value", next_q_values.max(axis=1)),
+        ("one maximum for the whole batch", next_q_values.max()),
+        ("argmax for max", next_q_values.argmax(axis=1)),
+        ("(B,) and (B, 1) broadcast", next_q_values.max(axis=1, keepdims=True)),
+        ("a mean over the next actions", next_q_values.mean(axis=1)),
+        ("the worst next action", next_q_values.min(axis=1)),
+        ("a maximum that starts at 0", next_q_values.max(axis=1).clip(0)),
+    )
+    if slip("a maximum over the batch"):
+        best = next_q_values.max(axis=0)
+    going = slip.choose(
+        ~terminated,
+        ("the end ignored", True),
+        ("the mask inverted", terminated),
+        ("one flag for the whole batch", not terminated.any()),
+    )
+    gamma = slip.choose(gamma, ("no discount", 1))
+    targets = slip.choose(
+        rewards + slip.show("the discounted future", gamma * best * going),
+        ("the last reward dropped", (rewards + gamma * best) * going),
+        ("the reward discounted too", gamma * (rewards + best * going)),
+        ("the reward left out", gamma * best * going),
+        ("the future is subtracted", rewards - gamma * best * going),
+        ("added where it should multiply", rewards + gamma * going + best),
+        ("added where it should multiply", rewards + gamma + best * going),
+    )
+    if slip(IN_PLACE):
+        rewards += targets - rewards
+    return targets.astype(rewards.dtype) if slip(INTEGERS) else targets
 
 
 @q_learning_targets.variant
@@ -417,37 +425,55 @@ def action_gaps(rng: Rng) -> Cases:
     yield Edge("all values equal", q_values=np.ones((2, 3)))
 
 
-@action_gaps.mistake("best minus worst", "The action that can overtake the best is the runner-up.")
-def _(q_values: Array) -> Array:
-    return np.ptp(q_values, axis=1)
-
-
-@action_gaps.mistake("the two smallest values", "Sorting is ascending: the best values come last.")
-def _(q_values: Array) -> Array:
-    return action_gaps.reference(-q_values)
-
-
-@action_gaps.mistake(
-    "the sign flipped", "A gap is the best minus the runner-up, so never negative."
+action_gaps.symptom(
+    "ties are mishandled: If two actions tie for the best, one of them is the runner-up, and the "
+    "gap is 0.",
+    "ties for the best",
+    "all values equal",
 )
-def _(q_values: Array) -> Array:
-    return -action_gaps.reference(q_values)
 
 
-@action_gaps.mistake(
-    "every tied maximum removed", "If two actions tie, one of them is the runner-up: the gap is 0."
-)
-def _(q_values: Array) -> Array:
-    best = q_values.max(axis=1)
-    return best - np.where(q_values == best[:, None], -np.inf, q_values).max(axis=1)
-
-
-@action_gaps.mistake(
-    "the best replaced by 0", "When values are negative, that 0 becomes the runner-up."
-)
-def _(q_values: Array) -> Array:
-    others = np.arange(q_values.shape[1]) != q_values.argmax(axis=1)[:, None]
-    return q_values.max(axis=1) - (q_values * others).max(axis=1)
+@action_gaps.slips
+def _(slip: Slips, q_values: Array) -> Any:
+    """
+    the wrong axis: Compare the actions within each state, along a row.
+    not sorted: You subtract by position. Find the two largest values first.
+    sorted down the columns: Sort within each state, along a row.
+    indices in place of values: `argsort` gives the actions. The gap is between their values.
+    best minus worst: The action that can overtake the best is the runner-up.
+    the two smallest values: Sorting is ascending, so the best values come last.
+    best minus the mean: The gap is to the runner-up alone.
+    the best replaced by 0: When values are negative, that 0 becomes the runner-up.
+    a gap for every action: Return one for each state, to the runner-up.
+    the sign flipped: A gap is the best minus the runner-up, so never negative.
+    averaged over the states: Return one gap for each.
+    """
+    if slip("the wrong axis"):
+        q_values = np.sort(q_values, axis=0)
+        return q_values[-1] - q_values[-2]
+    ranked = slip.choose(
+        slip.show("each row in order", np.sort(q_values)),
+        ("not sorted", q_values),
+        ("sorted down the columns", np.sort(q_values, axis=0)),
+        ("indices in place of values", np.argsort(q_values)),
+    )
+    best, others = ranked[:, -1], ranked[:, :-1]
+    gaps = slip.choose(
+        best - ranked[:, -2],
+        ("best minus worst", best - ranked[:, 0]),
+        ("the two smallest values", ranked[:, 1] - ranked[:, 0]),
+        ("best minus the mean", best - ranked.mean(axis=1)),
+        ("best minus the mean", best - others.mean(axis=1)),
+        ("the best replaced by 0", best - others.max(axis=1).clip(0)),
+        ("a gap for every action", best[:, None] - q_values),
+    )
+    if slip("ties are mishandled"):
+        gaps = np.where(gaps == 0, np.inf, gaps)
+    if slip("the sign flipped"):
+        gaps = -gaps
+    if slip(IN_PLACE):
+        q_values.sort()
+    return gaps.mean() if slip("averaged over the states") else gaps
 
 
 @action_gaps.variant
@@ -501,51 +527,54 @@ def harmless_change(rng: Rng) -> Cases:
     yield case("one optimal action", [1] * 4, 3, Edge)
 
 
-@harmless_change.mistake("all of the change", "Only movement between optimal actions counts.")
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    return _moved(before, after)
-
-
-@harmless_change.mistake(
-    "gains and losses averaged",
-    "Half the absolute change also counts probability that enters or leaves the optimal set.",
-)
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    return (np.abs(after - before) * optimal).sum(axis=1) / 2
-
-
-@harmless_change.mistake(
-    "only the gains",
-    "A gain may come from a bad action. It must be matched by an optimal one's loss.",
-)
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    return _moved(before * optimal, after * optimal)
-
-
-@harmless_change.mistake(
-    "the net change", "Summed first, gains and losses cancel, and they are what you want to count."
-)
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    return np.abs(((after - before) * optimal).sum(axis=1))
-
-
-@harmless_change.mistake("negative losses", "Count a loss as a positive amount before comparing.")
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    return -_moved(after * optimal, before * optimal)
-
-
-@harmless_change.mistake(
-    "the minimum taken before the sums",
-    "No action both gains and loses, so that is always 0. Compare the two totals.",
-)
-def _(before: Array, after: Array, optimal: Array) -> Array:
-    change = (after - before) * optimal
-    return np.minimum(change.clip(0), (-change).clip(0)).sum(axis=1)
-
-
-@harmless_change.mistake("averaged over the states", "Return one number for each state.")
-def _(before: Array, after: Array, optimal: Array) -> float:
-    return harmless_change.reference(before, after, optimal).mean()
+@harmless_change.slips
+def _(slip: Slips, before: Array, after: Array, optimal: Array) -> Any:
+    """
+    all of the change: Only movement between optimal actions counts.
+    the mask inverted: True marks the optimal actions, and those count.
+    gains and losses averaged: Half the absolute change also counts probability that enters or
+        leaves the optimal set.
+    gains and losses added: Harmless is only what one optimal action loses and another gains: the
+        smaller of the two.
+    only the gains: A gain may come from a bad action. It must be matched by an optimal one's loss.
+    only the losses: A loss may go to a bad action. It must be matched by an optimal one's gain.
+    the larger total: Only as much as both gained and lost has moved within the set.
+    the net change: Summed first, gains and losses cancel, and they are what you want to count.
+    negative losses: Count a loss as a positive amount before comparing.
+    the result is always 0: No single action both gains and loses. Sum first, and compare the two
+        totals.
+    the probability that stayed: H is what moved between optimal actions.
+    one minimum for all states: Compare the totals state by state.
+    halved: The smaller total counts the moved probability once already.
+    doubled: Moved probability counts once.
+    averaged over the states: Return one number for each state.
+    summed over the states: Return one number for each state.
+    """
+    counted = slip.choose(optimal, ("all of the change", True), ("the mask inverted", ~optimal))
+    change = slip.show("the change of the optimal actions", (after - before) * counted)
+    gained = slip.show("their gains", change.clip(0).sum(axis=1))
+    lost = slip.show("their losses", (-change).clip(0).sum(axis=1))
+    harmless = slip.choose(
+        np.minimum(gained, lost),
+        ("gains and losses averaged", (gained + lost) / 2),
+        ("gains and losses added", gained + lost),
+        ("only the gains", gained),
+        ("only the losses", lost),
+        ("the larger total", np.maximum(gained, lost)),
+        ("the net change", np.abs(gained - lost)),
+        ("the net change", gained - lost),
+        ("the net change", np.abs(gained - lost) / 2),
+        ("negative losses", -lost),
+        ("the result is always 0", 0 * lost),
+        ("the probability that stayed", (np.minimum(before, after) * optimal).sum(axis=1)),
+        ("one minimum for all states", np.min([gained, lost])),
+    )
+    harmless = harmless * slip.choose(1, ("halved", 0.5), ("doubled", 2))
+    return slip.choose(
+        harmless,
+        ("averaged over the states", np.mean(harmless)),
+        ("summed over the states", np.sum(harmless)),
+    )
 
 
 @harmless_change.variant

@@ -1,13 +1,23 @@
 """Specifications of notebook 6."""
 
-from functools import partial
 from typing import Any
 
 import gymnasium
 import numpy as np
 import scipy
 
+from autograder.exercises.shared_slips import (
+    front_factors,
+    gaussian_scores,
+    returns_to_go,
+    stepped,
+    to_go,
+    unscaled,
+    weighted_sum,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 from rlutils.checks.trials import Answer
 from rlutils.checks.trials.episodes import EpisodeTrial, TrainingTrial, random_policy
 
@@ -42,62 +52,43 @@ def reinforce_update(rng: Rng) -> Cases:
     yield Edge("one step", **episode(1, 3, 4))
 
 
+@reinforce_update.slips
+def _(
+    slip: Slips, theta: Array, scores: Array, returns: Array, step_size: float, gamma: float
+) -> Array:
+    """
+    returns taken for rewards: `returns` already holds each G_t. Do not accumulate it again.
+    the first return at every step: Step t is weighted by its own G_t.
+    a mean over steps: The steps of an episode are summed, not averaged.
+    the sum overwritten: Only the last step counts. Each step must add to what came before.
+    the last step left out: All T steps count.
+    summed before weighting: Weight each score by its own return, and then add them up.
+    summed over every axis: Sum along the first axis only. Each parameter has its own entry.
+    """
+    steps = len(returns)
+    if slip("returns taken for rewards"):
+        returns = to_go(returns, gamma)
+    elif slip("the first return at every step"):
+        returns = np.full(steps, returns[0])
+    weights = slip.show("γᵗ·G_t", front_factors(slip, steps, gamma) * unscaled(slip, returns))
+    weights = slip.choose(
+        weights,
+        ("a mean over steps", weights / steps),
+        ("the sum overwritten", weights * (np.arange(steps) == steps - 1)),
+        ("the last step left out", weights * (np.arange(steps) < steps - 1)),
+        ("summed before weighting", np.full(steps, weights.sum())),
+    )
+    total = slip.show("Σ γᵗ·G_t·score_t", weighted_sum(slip, weights, scores))
+    if slip("summed over every axis"):
+        total = np.full(theta.shape, total.sum())
+    if slip(IN_PLACE):
+        theta += step_size * total
+        return theta
+    return stepped(slip, theta, step_size, total)
+
+
 def _discounts(returns: Array, gamma: float) -> Array:
     return gamma ** np.arange(len(returns))
-
-
-@reinforce_update.mistake("γᵗ missing", "Step t counts γᵗ times as much as step 0.")
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, returns, step_size, 1.0)
-
-
-@reinforce_update.mistake(
-    "γ in place of γᵗ", "The slides lose the exponent: the factor shrinks with each step."
-)
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, returns, step_size * gamma, 1.0)
-
-
-@reinforce_update.mistake("steps counted from 1", "The first step is t = 0, and is not discounted.")
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, returns, step_size * gamma, gamma)
-
-
-@reinforce_update.mistake("the sign flipped", "A return is maximised: step up the gradient.")
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, returns, -step_size, gamma)
-
-
-@reinforce_update.mistake("a mean over steps", "The steps of an episode are summed, not averaged.")
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, returns, step_size / len(returns), gamma)
-
-
-@reinforce_update.mistake("only the change returned", "Return the new θ, not the step towards it.")
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(0 * theta, scores, returns, step_size, gamma)
-
-
-@reinforce_update.mistake(
-    "the sum overwritten", "Only the last step counts. Each step must add to what came before."
-)
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return theta + step_size * _discounts(returns, gamma)[-1] * returns[-1] * scores[-1]
-
-
-@reinforce_update.mistake(
-    "returns taken for rewards", "`returns` already holds each G_t. Do not accumulate it again."
-)
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    return reinforce_update.reference(theta, scores, _to_go(returns, gamma), step_size, gamma)
-
-
-@reinforce_update.mistake(
-    "θ changed in place", "`+=` alters the caller's array, and fails on integers. Make a new one."
-)
-def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: float) -> Array:
-    theta += reinforce_update.reference(0 * theta, scores, returns, step_size, gamma)
-    return theta
 
 
 @reinforce_update.variant
@@ -120,10 +111,6 @@ def _(theta: Array, scores: Array, returns: Array, step_size: float, gamma: floa
     return theta + step_size * total
 
 
-def _to_go(rewards: Any, gamma: float) -> Array:
-    return scipy.signal.lfilter([1], [1, -gamma], np.array(rewards, dtype=float)[::-1])[::-1]
-
-
 @exercise(EpisodeTrial, draws=2)
 def collect_episode(rng: Rng) -> Cases:
     def episode(world: str, time_limit: Any) -> dict[str, Any]:
@@ -142,75 +129,78 @@ def collect_episode(rng: Rng) -> Cases:
     yield Edge("one step", **episode("Pendulum-v1", 1))
 
 
-def _play(env: Any, policy: Answer, seed: int, bug: str = "") -> tuple:
-    """A collector with the named bug, if any."""
-    observation, _ = env.reset(seed=seed)
-    steps = []
-    while True:
+@collect_episode.slips
+def _(slip: Slips, env: Any, policy: Answer, seed: int) -> tuple:
+    """
+    the seed is not used: Pass `seed` on to `env.reset`.
+    a second reset: After `env.reset(seed=seed)`, a reset without the seed starts another episode.
+    the policy asked twice: A random policy answers differently each time. Record the very action
+        that you play.
+    observations one step late: Row t is what the policy saw when it chose action t. Store it before
+        you overwrite it.
+    the observation never renewed: The policy sees the first observation at every step. `env.step`
+        returns the next one.
+    truncation ignored: The loop runs on past the time limit. Either flag ends the episode.
+    termination ignored: The loop runs on past a terminal state. Either flag ends the episode.
+    the last step lost: The step that ends the episode counts too. Record it before you leave the
+        loop.
+    the final observation kept: No action follows the last observation, so there are T rows, not T +
+        1.
+    the total reward: Return the reward of each step, not their sum.
+    running totals: Return the reward of each step by itself.
+    a time limit reported as termination: Return the last step's `terminated` flag alone, not
+        whether the episode is over.
+    the two flags taken for opposites: An episode can terminate on the very step at which time runs
+        out. Then both are true.
+    the two flags swapped: `env.step` returns `terminated` first, and then `truncated`.
+    a flag for every step: Return the last step's `terminated` alone.
+    """
+    observation, _ = env.reset(seed=None if slip("the seed is not used") else seed)
+    if slip("a second reset"):
+        observation, _ = env.reset()
+    steps, ended = [], False
+    while not ended:
         action = policy(observation)
-        played = policy(observation) if bug == "asks twice" else action
-        after, reward, terminated, truncated, _ = env.step(played)
-        steps.append((after if bug == "after" else observation, action, reward))
-        observation = observation if bug == "stale" else after
-        if (terminated and bug != "only truncated") or (truncated and bug != "only terminated"):
-            break
+        asks_again = slip("the policy asked twice")
+        after, reward, terminated, truncated, _ = env.step(
+            policy(observation) if asks_again else action
+        )
+        late = slip("observations one step late")
+        steps.append((after if late else observation, action, reward))
+        if not slip("the observation never renewed"):
+            observation = after
+        ended = slip.choose(
+            terminated or truncated,
+            ("truncation ignored", terminated),
+            ("termination ignored", truncated),
+        )
     observations, actions, rewards = map(list, zip(*steps, strict=True))
-    if bug == "last step lost":
-        return observations[:-1], actions[:-1], rewards[:-1], terminated
-    flag = {"done": True, "not truncated": not truncated}.get(bug, terminated)
-    return observations + [after] * (bug == "final observation"), actions, rewards, flag
+    if slip("the last step lost"):
+        observations, actions, rewards = observations[:-1], actions[:-1], rewards[:-1]
+    if slip("the final observation kept"):
+        observations.append(after)
+    paid = slip.choose(
+        rewards, ("the total reward", sum(rewards)), ("running totals", np.cumsum(rewards))
+    )
+    flag = slip.choose(
+        terminated,
+        ("a time limit reported as termination", True),
+        ("the two flags taken for opposites", not truncated),
+        ("the two flags swapped", truncated),
+        ("a flag for every step", [False] * (len(steps) - 1) + [terminated]),
+    )
+    return observations, actions, paid, flag
 
 
-for _bug, _name, _message in [
-    (
-        "only terminated",
-        "truncation ignored",
-        "The loop runs on past the time limit. Either flag ends the episode.",
-    ),
-    (
-        "only truncated",
-        "termination ignored",
-        "The loop runs on past a terminal state. Either flag ends the episode.",
-    ),
-    (
-        "after",
-        "observations one step late",
-        "Row t is what the policy saw when it chose action t: store it before you overwrite it.",
-    ),
-    (
-        "stale",
-        "the observation never renewed",
-        "The policy sees the first observation at every step. `env.step` returns the next one.",
-    ),
-    (
-        "final observation",
-        "the final observation kept",
-        "No action follows the last observation, so there are T rows, not T + 1.",
-    ),
-    (
-        "last step lost",
-        "the last step lost",
-        "The step that ends the episode counts too: record it before you leave the loop.",
-    ),
-    (
-        "asks twice",
-        "the policy asked twice",
-        "A random policy answers differently each time. Record the very action that you play.",
-    ),
-    (
-        "done",
-        "a time limit reported as termination",
-        "Return the last step's `terminated` flag alone, not whether the episode is over.",
-    ),
-    (
-        "not truncated",
-        "the two flags taken for opposites",
-        "An episode can terminate on the very step at which time runs out. Then both are true.",
-    ),
-]:
-    collect_episode.mistake(_name, _message)(partial(_play, bug=_bug))
-
-collect_episode.variant(_play)
+def _play(env: Any, policy: Answer, seed: int) -> tuple:
+    observation, steps = env.reset(seed=seed)[0], []
+    terminated = truncated = False
+    while not (terminated or truncated):
+        action = policy(observation)
+        after, reward, terminated, truncated, _ = env.step(action)
+        steps.append((observation, action, reward))
+        observation = after
+    return *map(list, zip(*steps, strict=True)), terminated
 
 
 @collect_episode.variant
@@ -261,46 +251,60 @@ def update_baseline(rng: Rng) -> Cases:
     yield Edge("a step size of 1", **episode(4, 1.0))
 
 
-@update_baseline.mistake(
-    "all errors taken from the old baseline",
-    "Each step starts where the last one left the baseline. Otherwise long episodes overshoot.",
-)
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return baseline + step_size * np.sum(returns - baseline)
-
-
-@update_baseline.mistake("one step towards the mean", "Take one step for each G_t, in order.")
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return baseline + step_size * np.mean(returns - baseline)
-
-
-@update_baseline.mistake("only the first return used", "Is `return` inside your loop?")
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return update_baseline.reference(baseline, returns[:1], step_size)
-
-
-@update_baseline.mistake("the steps reversed", "Go through the returns from t = 0 onwards.")
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return update_baseline.reference(baseline, returns[::-1], step_size)
-
-
-@update_baseline.mistake("the sign flipped", "The baseline moves towards each return, not away.")
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return update_baseline.reference(baseline, returns, -step_size)
-
-
-@update_baseline.mistake(
-    "returns added in place of errors", "Each step is a share of the gap between G_t and b."
-)
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    return baseline + step_size * returns.sum()
-
-
-@update_baseline.mistake("the baseline overwritten", "Add each step to b. Do not replace b by it.")
-def _(baseline: float, returns: Array, step_size: float) -> float:
-    for value in returns:
-        baseline = step_size * (value - baseline)
-    return baseline
+@update_baseline.slips
+def _(slip: Slips, baseline: float, returns: Array, step_size: float) -> Any:
+    """
+    all errors taken from the old baseline: Each step starts where the last one left the baseline.
+        Otherwise long episodes overshoot.
+    a step towards each return, separately: The steps follow each other, and give one number.
+    one step towards the mean: Take one step for each G_t, in order.
+    one step towards the sum: Take one step for each G_t, in order.
+    only the first return used: Is `return` inside your loop?
+    only the last return used: Each step must start from the last one's result.
+    the steps reversed: Go through the returns from t = 0 onwards.
+    the last return left out: All T returns count.
+    the first return left out: All T returns count.
+    the old baseline ignored: Start from `baseline`, not from 0.
+    the sign flipped: The baseline moves towards each return, not away.
+    returns added in place of errors: Each step is a share of the gap between G_t and b.
+    the baseline overwritten: Add each step to b. Do not replace b by it.
+    the shares swapped: `step_size` is the share of the new return, not of the old baseline.
+    a running mean: Every step has the size `step_size`, not 1/n.
+    the step divided by T: Every step has the full size `step_size`.
+    twice the step: The rule has no factor 2.
+    every baseline on the way: Return only the final one.
+    """
+    if slip("all errors taken from the old baseline"):
+        return baseline + step_size * np.sum(returns - baseline)
+    if slip("a step towards each return, separately"):
+        return baseline + step_size * (returns - baseline)
+    targets = slip.choose(
+        returns,
+        ("one step towards the mean", [returns.mean()]),
+        ("one step towards the sum", [returns.sum()]),
+        ("only the first return used", returns[:1]),
+        ("only the last return used", returns[-1:]),
+        ("the steps reversed", returns[::-1]),
+        ("the last return left out", returns[:-1]),
+        ("the first return left out", returns[1:]),
+    )
+    if slip("the old baseline ignored"):
+        baseline = 0
+    history: list[float] = []
+    for count, value in enumerate(targets, 1):
+        gap = slip.show("G_t − b", value - baseline)
+        baseline = slip.choose(
+            baseline + step_size * gap,
+            ("the sign flipped", baseline - step_size * gap),
+            ("returns added in place of errors", baseline + step_size * value),
+            ("the baseline overwritten", step_size * gap),
+            ("the shares swapped", baseline + (1 - step_size) * gap),
+            ("a running mean", baseline + gap / count),
+            ("the step divided by T", baseline + step_size * gap / len(returns)),
+            ("twice the step", baseline + 2 * step_size * gap),
+        )
+        history.append(slip.show("b after each step", baseline))
+    return history if slip("every baseline on the way") else baseline
 
 
 @update_baseline.variant
@@ -356,7 +360,7 @@ def _now_or_later(rng: Rng, now: Any, later: Any) -> dict[str, Any]:
 # In the first four worlds the actions do not matter, so the size of every update is known. In the
 # others only one action of each choice has a return other than 0, so chance cannot turn an update
 # round: a right answer fails only if it never tries that action, about once in 10⁸ worlds.
-@exercise(TrainingTrial, draws=2)
+@exercise(TrainingTrial, draws=2, repeats=False)
 def train_reinforce(rng: Rng) -> Cases:
     def pay(states: int) -> Array:
         return rng.choice(np.arange(1, 30), states, replace=False)
@@ -397,116 +401,101 @@ def train_reinforce(rng: Rng) -> Cases:
         **_world(rng, _signed(rng, [0, 1, 0]), [arm, 0 * arm, -4 * arm], [END, 2, END], actions=2)
         | {"starts": [0, 1], "episodes": 70, "step_size": 0.6, "gamma": 0.001},
     )
+    # Without rewards the policy stays uniform, so 36 draws repeat only if they come from `rng`.
+    yield Case(
+        "episodes cut by the time limit",
+        **_world(rng, np.eye(1, 2), [0], [0], time_limit=12, episodes=3, replayed=True),
+    )
 
 
-def _train(
-    env: Any, episodes: int, step_size: float, gamma: float, rng: Rng, bug: str = ""
-) -> Array:
-    """A training loop with the named bug, if any."""
-    theta = np.zeros((env.action_space.n, env.observation_space.shape[0]))
+@train_reinforce.probes
+def _(rng: Rng) -> Cases:
+    def watched(label: str, rewards: list[float], successors: list[int], **more: Any) -> Case:
+        features = np.eye(len(rewards), 8)
+        return Case(label, **_world(rng, features, rewards, successors, watched=True, **more))
+
+    yield watched(
+        "one episode with the rewards 4, 8, 16 and γ = ½", [4, 8, 16], [1, 2, END], step_size=0.25
+    )
+    yield watched(
+        "five steps", [1.3, -2.1, 0, 3.4, 1.9], [1, 2, 3, 4, END], step_size=0.3, gamma=0.8
+    )
+    two = {"starts": [0, 2], "episodes": 2, "step_size": 0.7, "gamma": 0.9}
+    yield watched("two episodes", [2.6, 1.1, -1.7, 0, 2.3, 3.1], [1, END, 3, 4, 5, END], **two)
+    # These two are edges, so that a mistake which they alone show leaves the others to be named.
+    cut = _world(rng, np.eye(3, 8), [1.2, 2.9, 0.8], [1, 2, 0], time_limit=3, gamma=0.6)
+    yield Edge("an episode cut by the time limit", **cut)
+    # The second episode begins where the first has made the policy certain, and then moves on.
+    features, rewards = np.eye(4, 8)[[0, 1, 0, 2]], [9000, 5000, 7000, 4000]
+    huge = _world(rng, features, rewards, [1, END, 3, END], starts=[0, 2], episodes=2)
+    yield Edge("logits in the thousands", **huge)
+
+
+@train_reinforce.slips
+def _(slip: Slips, env: Any, episodes: int, step_size: float, gamma: float, rng: Rng) -> Array:
+    """
+    earlier episodes are used again: Empty your lists at the start of each episode.
+    softmax without the shift: exp overflows for large logits. Subtracting the largest first changes
+        no probability.
+    the score taken at the next observation: A score belongs to the observation on which the action
+        was chosen.
+    truncation ignored: The loop runs on past the time limit. Either flag ends the episode.
+    a mean over steps: The steps of an episode are summed, not averaged.
+    the sign flipped: Your policy learns to avoid reward. Step up the gradient.
+    ∇π in place of ∇log π: Your score has an extra factor π(a), which favours actions that are
+        already likely.
+    only the chosen action's row: The other actions' logits must move as well.
+    the probabilities missing from the score: Raising one action's logit is half of the score. The
+        other half lowers them all.
+    the last step's probabilities reused: Each step's score needs the probabilities from which that
+        step's action was drawn.
+    no step size: The step is not multiplied by `step_size`.
+    """
+    theta: Any = np.zeros((env.action_space.n, env.observation_space.shape[0]))
+    if slip("θ does not start at 0"):
+        theta = rng.random(theta.shape)
+    if slip("randomness that is not from rng"):
+        rng = np.random.default_rng()
+    steps: list[tuple] = []
     for _ in range(episodes):
-        features, steps, done = env.reset()[0], [], False
-        while not done:
+        features, ended = env.reset()[0], False
+        if not slip("earlier episodes are used again"):
+            steps = []
+        while not ended:
             logits = theta @ features
-            probs = np.exp(logits - (bug != "unshifted") * logits.max())
+            unshifted = slip("softmax without the shift")
+            probs = np.exp(logits if unshifted else logits - logits.max())
             probs /= probs.sum()
-            action = (logits + (bug != "greedy") * rng.gumbel(size=len(probs))).argmax()
             if np.isnan(probs).any():
-                action = rng.choice(len(probs), p=probs)
+                raise ValueError("Probabilities contain NaN")
+            action = (
+                logits if slip("greedy actions") else logits + rng.gumbel(size=len(probs))
+            ).argmax()
             after, reward, terminated, truncated, _ = env.step(action)
-            steps.append((after if bug == "after" else features, probs, action, reward))
-            features, done = after, terminated or (truncated and bug != "only terminated")
+            late = slip("the score taken at the next observation")
+            steps.append((after if late else features, probs, action, reward))
+            features = after
+            ended = terminated or (truncated and (not slip("truncation ignored")))
         seen, policies, actions, rewards = map(np.array, zip(*steps, strict=True))
-        returns, discounts = _to_go(rewards, gamma), _discounts(rewards, gamma)
+        returns = unscaled(slip, slip.show("G_t", returns_to_go(slip, rewards, gamma)))
+        weights = slip.show("γᵗ·G_t", front_factors(slip, len(steps), gamma) * returns)
+        if slip("a mean over steps"):
+            weights = weights / len(steps)
+        if slip("the sign flipped"):
+            weights = -weights
         chosen = np.eye(len(theta))[actions]
-        weights = {
-            "no γᵗ": returns,
-            "γᵗ twice": discounts**2 * returns,
-            "γ for γᵗ": gamma * returns,
-            "no γ": _to_go(rewards, 1),
-            "plain sums": discounts * _to_go(rewards, 1),
-            "forwards": discounts * _to_go(rewards[::-1], gamma)[::-1],
-            "reward": discounts * rewards,
-            "reversed": discounts * returns[::-1],
-            "full": np.full(len(steps), returns[0]),
-            "mean": discounts * returns / len(steps),
-            "descent": -discounts * returns,
-            "∇π": discounts * returns * (chosen * policies).sum(axis=1),
-        }.get(bug, discounts * returns)
-        by_logit = chosen - {"one-hot": 0, "last probs": probs}.get(bug, policies)
-        by_logit *= chosen if bug == "chosen row" else 1
-        theta = theta + step_size * (weights * by_logit.T) @ seen
+        by_logit = slip.choose(
+            chosen - policies,
+            (
+                "∇π in place of ∇log π",
+                (chosen - policies) * (chosen * policies).sum(axis=1, keepdims=True),
+            ),
+            ("only the chosen action's row", chosen * (1 - policies)),
+            ("the probabilities missing from the score", chosen),
+            ("the last step's probabilities reused", chosen - probs),
+        )
+        theta = theta + slip.choose(step_size, ("no step size", 1)) * (weights * by_logit.T) @ seen
     return theta
-
-
-for _bug, _name, _message in [
-    ("no γᵗ", "γᵗ missing", "G_t is discounted from step t. Step t's term needs γᵗ as well."),
-    ("γᵗ twice", "γᵗ applied twice", "Discount G_t from step t on, not from the episode's start."),
-    ("γ for γᵗ", "γ in place of γᵗ", "The slides lose the exponent: the factor shrinks with t."),
-    ("plain sums", "returns not discounted", "Inside G_t, too, each later step brings a factor γ."),
-    (
-        "forwards",
-        "returns summed from the start",
-        "G_t holds the rewards from step t on. Build it from the episode's end.",
-    ),
-    ("chosen row", "only the chosen action's row", "The other actions' logits must move as well."),
-    ("no γ", "γ ignored", "Later rewards count as much as early ones. Use `gamma`."),
-    (
-        "reward",
-        "the reward in place of the return",
-        "An action also gets credit for the rewards that follow it.",
-    ),
-    (
-        "reversed",
-        "the returns in reverse order",
-        "If you build the returns backwards, turn them round before pairing them with the scores.",
-    ),
-    (
-        "full",
-        "the full return at every step",
-        "That is unbiased but noisier. This exercise asks for γᵗ times the reward-to-go.",
-    ),
-    ("mean", "a mean over steps", "The steps of an episode are summed, not averaged."),
-    ("descent", "the sign flipped", "Your policy learns to avoid reward. Step up the gradient."),
-    (
-        "∇π",
-        "∇π in place of ∇log π",
-        "Your score has an extra factor π(a), which favours actions that are already likely.",
-    ),
-    (
-        "one-hot",
-        "the probabilities missing from the score",
-        "Raising one action's logit is half of the score. The other half lowers them all.",
-    ),
-    (
-        "last probs",
-        "the last step's probabilities reused",
-        "Each step's score needs the probabilities from which that step's action was drawn.",
-    ),
-    (
-        "after",
-        "the score taken at the next observation",
-        "A score belongs to the observation on which the action was chosen.",
-    ),
-    (
-        "greedy",
-        "greedy actions",
-        "Always taking the likeliest action never tries the others. Draw it from the policy.",
-    ),
-    (
-        "only terminated",
-        "truncation ignored",
-        "The loop runs on past the time limit. Either flag ends the episode.",
-    ),
-    (
-        "unshifted",
-        "softmax without the shift",
-        "exp overflows for large logits. Subtracting the largest first changes no probability.",
-    ),
-]:
-    train_reinforce.mistake(_name, _message)(partial(_train, bug=_bug))
-
-train_reinforce.variant(_train)
 
 
 @train_reinforce.variant
@@ -519,7 +508,7 @@ def _(env: Any, episodes: int, step_size: float, gamma: float, rng: Rng) -> Any:
 
     for _ in range(episodes):
         seen, actions, rewards, _ = _play(env, policy, int(rng.integers(2**31)))
-        for t, value in enumerate(_to_go(rewards, gamma)):
+        for t, value in enumerate(to_go(rewards, gamma)):
             score = -np.outer(scipy.special.softmax(theta @ seen[t]), seen[t])
             score[actions[t]] += seen[t]
             theta += step_size * gamma**t * value * score
@@ -568,50 +557,86 @@ def standardised_advantages(rng: Rng) -> Cases:
     yield Edge("a spread below 1e-8", **batch([3, 4, 4], scale=1e-14))
 
 
-def _standardise(returns: Array, lengths: Array, bug: str = "") -> Array:
-    """The advantages with the named bug, if any."""
-    real = np.arange(returns.shape[1]) < lengths[:, None] + (bug == "one more")
-    padding = returns == 0 if bug == "zeros" else ~real
-    values: Any = np.ma.array(returns, mask=padding, dtype=float)
-    baseline = {
-        "padded mean": returns.mean(axis=0),
-        "one mean": values.mean(),
-        "own mean": values.mean(axis=1)[:, None],
-    }.get(bug, values.mean(axis=0))
-    centred = values - baseline
-    spread = {
-        "padded std": centred.filled(0).std(),
-        "ddof": centred.std(ddof=1),
-        "variance": centred.var(),
-        "returns": values.std(),
-    }.get(bug, centred.std())
-    divides = {"unguarded": True, "exactly 0": spread > 0}.get(bug, spread >= 1e-8)
-    return centred.filled(0) / (spread if divides else np.inf)
+standardised_advantages.symptom(
+    "a spread near 0 is mishandled: If σ is under 1e-8, return zeros.",
+    "no spread",
+    "a spread below 1e-8",
+)
+standardised_advantages.symptom(
+    "the padding leaks in: It is right only while the padding is 0. It may hold any numbers, and "
+    "only `lengths` marks it.",
+    "padding that is not 0",
+)
+standardised_advantages.symptom(
+    "small returns are mishandled: Add no large constant to σ. Only a σ under 1e-8 is special.",
+    "small returns",
+)
 
 
-for _bug, _name, _message in [
-    ("padded mean", "padding in the baseline", "Average only the episodes that reach step t."),
-    ("one mean", "one baseline for all steps", "Each step t, a column, has a baseline of its own."),
-    (
-        "own mean",
-        "a mean along the episode",
-        "The baseline averages over episodes, down a column, and not over an episode's own steps.",
-    ),
-    ("padded std", "padding in the spread", "Take the standard deviation of real steps only."),
-    ("ddof", "the sample standard deviation", "Divide by the number of steps, not by one fewer."),
-    ("variance", "σ² in place of σ", "Divide by the standard deviation, not by the variance."),
-    ("returns", "the spread of the returns", "Measure the spread after subtracting the baseline."),
-    ("zeros", "zeros taken for padding", "A real return can be 0. Only `lengths` marks the end."),
-    ("unguarded", "a zero spread dividing", "When all episodes do equally well, return zeros."),
-    ("exactly 0", "a guard for 0 alone", "Rounding leaves tiny spreads. Compare σ with 1e-8."),
-    ("one more", "one step too many", "An episode of length n has the steps 0 to n − 1."),
-]:
-    standardised_advantages.mistake(_name, _message)(partial(_standardise, bug=_bug))
+@standardised_advantages.slips
+def _(slip: Slips, returns: Array, lengths: Array) -> Array:
+    """
+    zeros taken for padding: A real return can be 0. Only `lengths` marks the end.
+    one step too many: An episode of length n has the steps 0 to n − 1.
+    `lengths` is ignored: The padding is treated like real steps.
+    padding in the baseline: Average only the episodes that reach step t.
+    one baseline for all steps: Each step t, a column, has a baseline of its own.
+    a mean along the episode: The baseline averages over episodes, down a column, and not over an
+        episode's own steps.
+    no baseline: Subtract b_t from each return before you scale.
+    padding in the spread: Take the standard deviation of real steps only.
+    the sample standard deviation: Divide by the number of steps, not by one fewer.
+    σ² in place of σ: Divide by the standard deviation, not by the variance.
+    the spread of the returns: Measure the spread after subtracting the baseline.
+    a σ for each step: σ is one number, over all real steps.
+    a σ for each episode: σ is one number, over all real steps.
+    no division by σ: Scale the differences to a spread of 1.
+    a zero spread dividing: When all episodes do equally well, return zeros.
+    a guard for 0 alone: Rounding leaves tiny spreads. Compare σ with 1e-8.
+    the padding is not 0: Your result holds other numbers after an episode's end.
+    """
+    t = np.arange(returns.shape[1])
+    real = slip.choose(
+        t < lengths[:, None],
+        ("zeros taken for padding", returns != 0),
+        ("one step too many", t <= lengths[:, None]),
+        ("`lengths` is ignored", np.ones(returns.shape, dtype=bool)),
+    )
+    values = np.where(real, returns, 0)
+    baseline = slip.choose(
+        slip.show("b_t", values.sum(axis=0) / real.sum(axis=0).clip(1)),
+        ("padding in the baseline", returns.mean(axis=0)),
+        ("padding in the baseline", values.mean(axis=0)),
+        ("padding in the baseline", returns.sum(axis=0) / real.sum(axis=0).clip(1)),
+        ("one baseline for all steps", returns[real].mean()),
+        ("a mean along the episode", returns.mean(axis=1, where=real, keepdims=True)),
+        ("no baseline", 0),
+    )
+    centred = slip.show("G − b", np.where(real, returns - baseline, 0))
+    spread = slip.choose(
+        slip.show("σ", centred[real].std()),
+        ("padding in the spread", centred.std()),
+        ("padding in the spread", np.std(returns - baseline)),
+        ("the sample standard deviation", centred[real].std(ddof=1)),
+        ("σ² in place of σ", centred[real].var()),
+        ("the spread of the returns", returns[real].std()),
+        ("a σ for each step", np.sqrt((centred**2).sum(axis=0) / real.sum(axis=0).clip(1))),
+        ("a σ for each episode", centred.std(axis=1, where=real, keepdims=True)),
+        ("no division by σ", 1),
+    )
+    spread = slip.choose(
+        np.where(spread < 1e-8, np.inf, spread),
+        ("a zero spread dividing", spread),
+        ("a guard for 0 alone", np.where(spread == 0, np.inf, spread)),
+    )
+    if slip("the padding is not 0"):
+        centred = returns - baseline
+    return (centred / spread).astype(returns.dtype if slip(INTEGERS) else float)
+
 
 standardised_advantages.equivalent(
     "spread < 1e-08 → spread <= 1e-08", "They differ only for a spread of exactly 1e-8."
 )
-standardised_advantages.variant(_standardise)
 
 
 @standardised_advantages.variant
@@ -656,30 +681,34 @@ def gaussian_policy_scores(rng: Rng) -> Cases:
     yield Edge("σ = 1", **steps(4, 2, 3) | {"log_std": np.zeros(2, dtype=int)})
 
 
-def _gaussian(
-    theta: Array, log_std: Array, observations: Array, actions: Array, bug: str = ""
-) -> tuple[Array, Array]:
-    """The scores with the named bug, if any."""
-    std = {"log variance": np.exp(log_std / 2), "no exp": log_std}.get(bug, np.exp(log_std))
-    actions = actions.clip(-1, 1) if bug == "clipped" else actions
-    z = (actions - np.einsum("ad,td->ta", theta, observations)) / std
-    d_mean = {"σ": z, "sign": -z / std}.get(bug, z / std)
-    d_log_std = {"by σ": (z**2 - 1) / std, "no -1": z**2}.get(bug, z**2 - 1)
-    return np.einsum("ta,td->tad", d_mean, observations), d_log_std
-
-
-for _bug, _name, _message in [
-    ("σ", "σ in place of σ²", "The mean's score divides by the variance."),
-    ("sign", "the sign flipped", "The score pulls the mean towards the action: a − μ."),
-    ("by σ", "the derivative by σ", "The parameter is log σ: the chain rule brings a factor σ."),
-    ("no -1", "the normaliser forgotten", "The density's factor 1/σ depends on log σ too."),
-    ("log variance", "log σ taken for log σ²", "σ is exp(log_std), so σ² is exp(2·log_std)."),
-    ("no exp", "log σ taken for σ", "The argument is a logarithm: undo it first."),
-    ("clipped", "the actions clipped", "Score each action as it was drawn, however large."),
-]:
-    gaussian_policy_scores.mistake(_name, _message)(partial(_gaussian, bug=_bug))
-
-gaussian_policy_scores.variant(_gaussian)
+@gaussian_policy_scores.slips
+def _(slip: Slips, theta: Array, log_std: Array, observations: Array, actions: Array) -> tuple:
+    """
+    the actions clipped: Score each action as it was drawn, however large.
+    the mean is squashed: μ is θx itself, with no tanh.
+    the mean is left out: Score the distance a − μ, not the action itself.
+    summed over the steps: Return a score for each step.
+    averaged over the steps: Return a score for each step.
+    transposed: Each step's score is shaped like θ, (A, d).
+    features left out: This is the gradient by μ. The chain rule carries it on to θ.
+    summed over the action's coordinates: Each has a σ of its own, and so a score.
+    """
+    if slip("the actions clipped"):
+        actions = actions.clip(-1, 1)
+    means = slip.show("μ", np.einsum("ad,td->ta", theta, observations))
+    means = slip.choose(
+        means, ("the mean is squashed", np.tanh(means)), ("the mean is left out", 0)
+    )
+    d_mean, d_log_std = gaussian_scores(slip, actions - means, log_std)
+    d_theta = np.einsum("ta,td->tad", d_mean, observations)
+    return slip.choose(
+        (d_theta, d_log_std),
+        ("summed over the steps", (d_theta.sum(axis=0), d_log_std.sum(axis=0))),
+        ("averaged over the steps", (d_theta.mean(axis=0), d_log_std.mean(axis=0))),
+        ("transposed", (d_theta.swapaxes(1, 2), d_log_std)),
+        ("features left out", (d_mean, d_log_std)),
+        ("summed over the action's coordinates", (d_theta, d_log_std.sum(axis=1))),
+    )
 
 
 @gaussian_policy_scores.variant

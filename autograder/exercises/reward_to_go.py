@@ -7,7 +7,17 @@ from typing import Any
 import numpy as np
 import scipy
 
+from autograder.exercises.shared_slips import (
+    discounted_terms,
+    front_factors,
+    returns_to_go,
+    to_go,
+    unscaled,
+    weighted_sum,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import INTEGERS
 
 Episodes = list[Array]
 
@@ -30,36 +40,30 @@ def discounted_return(rng: Rng) -> Cases:
     yield from _reward_cases(rng)
 
 
-@discounted_return.mistake("no discount", "The reward of step t has the weight γᵗ.")
-def _(rewards: Array, gamma: float) -> float:
-    return rewards.sum()
-
-
-@discounted_return.mistake(
-    "first reward discounted", "Steps count from t = 0, so the first reward has weight 1."
-)
-def _(rewards: Array, gamma: float) -> float:
-    return gamma * discounted_return.reference(rewards, gamma)
-
-
-@discounted_return.mistake(
-    "discounted backwards",
-    "Your last reward has weight 1. A running total that is multiplied by γ must start at the end.",
-)
-def _(rewards: Array, gamma: float) -> float:
-    return discounted_return.reference(rewards[::-1], gamma)
-
-
-@discounted_return.mistake("never summed", "These are the terms. The return is their sum.")
-def _(rewards: Array, gamma: float) -> Array:
-    return _powers(gamma, rewards) * rewards
-
-
-@discounted_return.mistake(
-    "one γ in place of γᵗ", "The discount compounds: one factor for each step."
-)
-def _(rewards: Array, gamma: float) -> float:
-    return gamma * rewards.sum()
+@discounted_return.slips
+def _(slip: Slips, rewards: Array, gamma: float) -> Any:
+    """
+    every return: These are the returns from each step on. G(τ) is the first of them alone.
+    never summed: These are the terms. The return is their sum.
+    a mean in place of the sum: The terms add up. Do not divide by T.
+    only the last term: Your loop overwrites the sum where it should add to it.
+    the last reward left out: All T rewards count.
+    the first reward left out: The sum starts at t = 0.
+    only the first term: Is `return` inside your loop?
+    """
+    if slip("every return"):
+        return to_go(rewards, gamma)
+    terms = slip.show("γᵗ·r_t", discounted_terms(slip, rewards, gamma))
+    terms = terms.astype(rewards.dtype) if slip(INTEGERS) else terms
+    return slip.choose(
+        terms.sum(),
+        ("never summed", terms),
+        ("a mean in place of the sum", terms.mean()),
+        ("only the last term", terms[-1]),
+        ("the last reward left out", terms[:-1].sum()),
+        ("the first reward left out", terms[1:].sum()),
+        ("only the first term", terms[0]),
+    )
 
 
 @discounted_return.variant
@@ -88,90 +92,61 @@ def rewards_to_go(rng: Rng) -> Cases:
     yield Case("a long episode, at γ near 1", rewards=long[:300], gamma=rng.uniform(0.99, 0.999))
 
 
+@rewards_to_go.probes
+def _(rng: Rng) -> Cases:
+    yield Case("sparse rewards", rewards=rng.uniform(1, 5, 7) * [0, 0, 1, 0, 1, 0, 1], gamma=0.8)
+
+
+rewards_to_go.symptom(
+    "γ = 0 is mishandled: Then G_t is just r_t. Get G_t from G_(t+1), with no division by γ and "
+    "no negative power of it.",
+    "γ = 0",
+)
+rewards_to_go.symptom(
+    "long episodes are mishandled: It is right on short ones. γᵗ underflows and γ⁻ᵗ overflows, "
+    "so get G_t from G_(t+1), over the whole episode.",
+    "over a thousand steps, at a small γ",
+    "a long episode, at γ near 1",
+)
+
+
+@rewards_to_go.slips
+def _(slip: Slips, rewards: Array, gamma: float) -> Any:
+    """
+    discounted but never summed: G_t adds up all the rewards from step t to the end.
+    the return up to step t: G_t holds the rewards from step t on, not those before it.
+    dividing by γᵗ: That is right on paper, but γᵗ is 0 when γ = 0, and underflows to 0 in a long
+        episode. Get G_t from G_(t+1) instead.
+    the discount does not compound: Later rewards need one factor γ for each step, not one in all.
+    discounted from step 0: This is γᵗ·G_t. In G_t itself, the reward of step t has weight 1.
+    own reward discounted: In G_t, the reward of step t has weight 1, not γ.
+    only the first return: Return G_t for every step.
+    """
+    powers = slip.show("γʲ, for a reward j steps ahead", _powers(gamma, rewards))
+    if slip("discounted but never summed"):
+        returns = powers * rewards
+    elif slip("the return up to step t"):
+        returns = np.cumsum(powers * rewards)
+    elif slip("dividing by γᵗ"):
+        returns = _tail_sums(powers * rewards) / powers
+    elif slip("the discount does not compound"):
+        returns = rewards + gamma * (_tail_sums(rewards) - rewards)
+    else:
+        returns = returns_to_go(slip, rewards, gamma)
+    slip.show("γ·G_(t+1)", returns - rewards)
+    returns = returns * slip.choose(
+        1, ("discounted from step 0", powers), ("own reward discounted", gamma)
+    )
+    returns = unscaled(slip, returns)
+    if slip("only the first return"):
+        return returns[0]
+    if slip("an iterator for an array"):
+        return iter(returns)
+    return returns.astype(rewards.dtype) if slip(INTEGERS) else returns
+
+
 def _tail_sums(terms: Array) -> Array:
     return terms[::-1].cumsum()[::-1]
-
-
-@rewards_to_go.mistake(
-    "discounted but never summed", "G_t adds up all the rewards from step t to the end."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return _powers(gamma, rewards) * rewards
-
-
-@rewards_to_go.mistake(
-    "discounted from step 0", "This is γᵗ·G_t. In G_t itself, the reward of step t has weight 1."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return _tail_sums(_powers(gamma, rewards) * rewards)
-
-
-@rewards_to_go.mistake(
-    "dividing by γᵗ",
-    "That is right on paper, but γᵗ is 0 when γ = 0, and underflows to 0 in a long episode. "
-    "Get G_t from G_(t+1) instead.",
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return _tail_sums(_powers(gamma, rewards) * rewards) / _powers(gamma, rewards)
-
-
-@rewards_to_go.mistake(
-    "integer buffer",
-    "An array made like `rewards` has its type, so integer rewards cut the fractions off G_t.",
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return rewards_to_go.reference(rewards, gamma).astype(rewards.dtype)
-
-
-@rewards_to_go.mistake(
-    "integer buffer in the recursion",
-    "An array made like `rewards` has its type, so integer rewards lose a fraction at each step.",
-)
-def _(rewards: Array, gamma: float) -> Array:
-    returns = rewards.copy()
-    for t in reversed(range(len(rewards) - 1)):
-        returns[t] = rewards[t] + gamma * returns[t + 1]
-    return returns
-
-
-@rewards_to_go.mistake(
-    "the full return at every step", "G_t leaves out the rewards from before step t."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return np.full(len(rewards), discounted_return.reference(rewards, gamma))
-
-
-@rewards_to_go.mistake(
-    "left in reverse order", "The values are right, but the last step's comes first."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return rewards_to_go.reference(rewards, gamma)[::-1]
-
-
-@rewards_to_go.mistake(
-    "the past in place of the future", "Your running total goes forwards. Start at the last step."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return rewards_to_go.reference(rewards[::-1], gamma)[::-1]
-
-
-@rewards_to_go.mistake("no discount", "A reward that comes j steps after t has the weight γʲ.")
-def _(rewards: Array, gamma: float) -> Array:
-    return _tail_sums(rewards)
-
-
-@rewards_to_go.mistake(
-    "own reward left out", "Here r_t is the reward for the action of step t, so G_t starts with it."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return np.append(rewards_to_go.reference(rewards, gamma)[1:], 0)
-
-
-@rewards_to_go.mistake(
-    "step 0 never reached", "A `range` stops before its end value, also when it counts down."
-)
-def _(rewards: Array, gamma: float) -> Array:
-    return np.append(0, rewards_to_go.reference(rewards, gamma)[1:])
 
 
 @rewards_to_go.variant
@@ -223,90 +198,93 @@ def _batch_cases(rng: Rng) -> Cases:
     yield Edge("γ = 0", **_batch(rng, [3, 2, 3], 3) | {"gamma": 0.0})
 
 
+def _lengths_compared(rng: Rng) -> Cases:
+    yield Case("three episodes of two steps", **_batch(rng, [2, 2, 2], 5))
+    yield Case("episodes of two, four and one steps", **_batch(rng, [2, 4, 1], 5))
+
+
+_UNEQUAL = (
+    "unequal lengths are mishandled: It is right only while all episodes are equally long. Every "
+    "step of each one counts, and an episode that has ended has nothing more to come."
+)
+
+
 @exercise()
 def reward_to_go_gradient(rng: Rng) -> Cases:
     yield from _batch_cases(rng)
     yield Case("one episode", **_batch(rng, [6], 3))
 
 
+def _batch_mean(slip: Slips, scores: Episodes, weights: Episodes, gamma: float) -> Any:
+    """The mean over episodes of Σ γᵗ·weight·score.
+
+    the clock runs on across episodes: Each episode starts again at t = 0, with the factor 1.
+    mean within each episode: Sum over an episode's steps. Dividing by its length makes long
+        episodes count for less.
+    cut to the shortest episode: Every step of every episode counts.
+    gradient overwritten: Only the last episode counts. Add each episode's sum to the total.
+    the sign flipped: This is the gradient of a loss. We want that of the return.
+    summed over every axis: Sum along the first axis only. Each parameter has its own entry.
+    sum over episodes: Average over the L episodes. Divide by L.
+    mean over all steps: Divide by the number of episodes, not by the number of steps.
+    """
+    lengths = [len(each) for each in weights]
+    sums, clock = [], 0
+    for episode_scores, episode_weights in zip(scores, weights, strict=True):
+        steps = len(episode_weights)
+        factors = front_factors(slip, steps, gamma) * gamma**clock
+        if slip("the clock runs on across episodes"):
+            clock += steps
+        if slip("mean within each episode"):
+            factors = factors / steps
+        if slip("cut to the shortest episode"):
+            factors = factors * (np.arange(steps) < min(lengths))
+        sums.append(weighted_sum(slip, factors * episode_weights, episode_scores))
+    total = np.sum(slip.show("each episode's sum", sums), axis=0)
+    if slip("gradient overwritten"):
+        total = sums[-1]
+    if slip("the sign flipped"):
+        total = -total
+    if slip("summed over every axis"):
+        total = np.sum(total)
+    return total / slip.choose(
+        len(lengths), ("sum over episodes", 1), ("mean over all steps", sum(lengths))
+    )
+
+
+reward_to_go_gradient.probes(_lengths_compared)
+reward_to_go_gradient.symptom(
+    _UNEQUAL, "episodes of two, four and one steps", passes="three episodes of two steps"
+)
+
+
+@reward_to_go_gradient.slips
+def _(slip: Slips, scores: Episodes, returns: Episodes, gamma: float) -> Any:
+    """
+    returns taken for rewards: `returns` already holds the G_t. Do not accumulate them again.
+    the first return at every step: Step t is weighted by its own G_t.
+    the returns standardised: You subtract their mean and divide by their spread. That is a common
+        trick, but it changes the estimate. Use them as they are.
+    the mean return subtracted: This exercise has no baseline. Use the returns as they are.
+    """
+    if slip("returns taken for rewards"):
+        returns = [to_go(each, gamma) for each in returns]
+    elif slip("the first return at every step"):
+        returns = [np.full(len(each), each[0]) for each in returns]
+    pooled = np.concatenate(returns)
+    if slip("the returns standardised", 3):
+        returns = [(each - pooled.mean()) / pooled.std() for each in returns]
+    elif slip("the mean return subtracted", 1):
+        returns = [each - pooled.mean() for each in returns]
+    else:
+        returns = [unscaled(slip, each) for each in returns]
+    slip.show("γᵗ·G_t", [_powers(gamma, each) * each for each in returns])
+    return _batch_mean(slip, scores, returns, gamma)
+
+
 def _by_episode(scores: Episodes, returns: Episodes, gamma: float) -> Array:
     pairs = zip(scores, returns, strict=True)
     return np.array([np.tensordot(_powers(gamma, g) * g, score, 1) for score, g in pairs])
-
-
-@reward_to_go_gradient.mistake(
-    "no γᵗ in front",
-    "This is what you get without the γᵗ factor. G_t is discounted from step t, and J from step 0.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return reward_to_go_gradient.reference(scores, returns, 1.0)
-
-
-@reward_to_go_gradient.mistake(
-    "one γ in place of γᵗ",
-    "The factor depends on the step: 1 at the first, γ at the second, and so on.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return gamma * reward_to_go_gradient.reference(scores, returns, 1.0)
-
-
-@reward_to_go_gradient.mistake("sum over episodes", "Average over the L episodes: divide by L.")
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _by_episode(scores, returns, gamma).sum(axis=0)
-
-
-@reward_to_go_gradient.mistake(
-    "mean over all steps", "Divide by the number of episodes, not by the number of steps."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _by_episode(scores, returns, gamma).sum(axis=0) / sum(map(len, returns))
-
-
-@reward_to_go_gradient.mistake(
-    "mean within each episode",
-    "Sum over an episode's steps. Dividing by its length makes long episodes count for less.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return reward_to_go_gradient.reference(scores, [g / len(g) for g in returns], gamma)
-
-
-@reward_to_go_gradient.mistake(
-    "gradient overwritten", "Only the last episode counts. Add each episode's sum to the total."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _by_episode(scores, returns, gamma)[-1] / len(returns)
-
-
-@reward_to_go_gradient.mistake(
-    "the clock runs on across episodes", "Each episode starts again at t = 0, with the factor 1."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    joined = _by_episode([np.concatenate(scores)], [np.concatenate(returns)], gamma)
-    return joined[0] / len(returns)
-
-
-@reward_to_go_gradient.mistake(
-    "returns taken for rewards", "`returns` already holds the G_t. Do not accumulate them again."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    again = [rewards_to_go.reference(g, gamma) for g in returns]
-    return reward_to_go_gradient.reference(scores, again, gamma)
-
-
-@reward_to_go_gradient.mistake(
-    "sum over every axis", "Sum over the steps only, leaving one entry for each parameter."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Any:
-    return np.sum(reward_to_go_gradient.reference(scores, returns, gamma))
-
-
-@reward_to_go_gradient.mistake(
-    "two axes assumed",
-    "A column of weights fits only scores of shape (T, n). They may also be (T,) or (T, A, d).",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Any:
-    pairs = zip(scores, returns, strict=True)
-    return sum(((_powers(gamma, g) * g)[:, None] * s).sum(axis=0) for s, g in pairs) / len(scores)
 
 
 @reward_to_go_gradient.variant
@@ -347,39 +325,49 @@ def leave_one_out_baseline(rng: Rng) -> Cases:
     yield Case("integer returns", returns=4 * rng.integers(-9, 9, 5) + [0, 1, 0, 2, 0])
 
 
-@leave_one_out_baseline.mistake(
-    "own return included", "This is the mean of the whole batch. Leave each episode out of its own."
+leave_one_out_baseline.symptom(
+    "equal returns are mishandled: Leave each episode out by its position, not by its value.",
+    "equal returns among others",
 )
-def _(returns: Array) -> Array:
-    return np.full(len(returns), returns.mean())
 
 
-@leave_one_out_baseline.mistake("divided by L", "With one episode left out, L − 1 remain.")
-def _(returns: Array) -> Array:
-    return (returns.sum() - returns) / len(returns)
-
-
-@leave_one_out_baseline.mistake(
-    "baseline already subtracted", "Return the baselines themselves, not the returns minus them."
-)
-def _(returns: Array) -> Array:
-    return returns - leave_one_out_baseline.reference(returns)
-
-
-@leave_one_out_baseline.mistake(
-    "left out by value",
-    "Another episode with an equal return still counts. Leave out by position, not by value.",
-)
-def _(returns: Array) -> Array:
-    return np.array([returns[returns != own].mean() for own in returns])
-
-
-@leave_one_out_baseline.mistake(
-    "integer buffer",
-    "An array made like `returns` has its type, so integer returns lose the means' fractions.",
-)
-def _(returns: Array) -> Array:
-    return leave_one_out_baseline.reference(returns).astype(returns.dtype)
+@leave_one_out_baseline.slips
+def _(slip: Slips, returns: Array) -> Any:
+    """
+    own return included: Your baseline is the mean of the whole batch. Leave each episode out of its
+        own.
+    own return not taken out: You divide by L − 1, but the sum still holds all L returns.
+    divided by L: With one episode left out, L − 1 remain.
+    a sum in place of the mean: Divide by L − 1.
+    a bracket is missing: Divide the whole of (sum − own return) by the whole of (L − 1).
+    own return taken off the mean: Take it off the sum, and then divide by L − 1.
+    left out by value: Another episode with an equal return still counts. Leave out by position, not
+        by value.
+    only the earlier episodes: The others are all those before and after.
+    baseline already subtracted: Return the baselines themselves, not the returns minus them.
+    """
+    count, total = len(returns), slip.show("the sum of all returns", returns.sum())
+    others = slip.show("the sum of the others", total - returns)
+    equal = np.equal.outer(returns, returns)
+    baselines = slip.choose(
+        others / (count - 1),
+        ("own return included", np.full(count, total / count)),
+        ("own return included", total / count),
+        ("own return not taken out", np.full(count, total / (count - 1))),
+        ("divided by L", others / count),
+        ("a sum in place of the mean", others),
+        ("a bracket is missing", total - returns / (count - 1)),
+        ("a bracket is missing", others / count - 1),
+        ("own return taken off the mean", total / count - returns),
+        ("left out by value", (total - equal @ returns) / (count - equal.sum(axis=1))),
+        (
+            "only the earlier episodes",
+            (returns.cumsum() - returns) / np.maximum(np.arange(count), 1),
+        ),
+    )
+    if slip("baseline already subtracted"):
+        baselines = returns - baselines
+    return np.asarray(baselines, dtype=returns.dtype) if slip(INTEGERS) else baselines
 
 
 @leave_one_out_baseline.variant
@@ -403,6 +391,58 @@ def leave_one_out_gradient(rng: Rng) -> Cases:
     yield Case("episodes of one step", **_batch(rng, [1] * 7, 3))
 
 
+leave_one_out_gradient.probes(_lengths_compared)
+leave_one_out_gradient.symptom(
+    _UNEQUAL, "episodes of two, four and one steps", passes="three episodes of two steps"
+)
+
+
+@leave_one_out_gradient.slips
+def _(slip: Slips, scores: Episodes, returns: Episodes, gamma: float) -> Any:
+    """
+    no baseline: Nothing has been subtracted from G_t.
+    own return included: Your baseline is the mean of the whole batch. Leave each episode out of its
+        own.
+    own return not taken out: You divide by L − 1, but the sum still holds all L returns.
+    one baseline for all steps: You subtract the others' G_0 at every step. Step t is compared with
+        their G_t.
+    one baseline for the whole batch: Step t is compared with the other episodes' G_t.
+    a mean along the episode: The baseline comes from the other episodes, at the same step.
+    finished episodes skipped: You average only those that still run at step t. Here an episode that
+        has ended counts too, with G_t = 0.
+    finished episodes keep their last return: After its end, an episode counts with G_t = 0.
+    baseline divided by L: With one episode left out, L − 1 remain to average over.
+    the others' returns summed: The baseline is their mean. Divide by L − 1.
+    the baseline is added: Subtract it from G_t.
+    baseline outside the bracket: The factor γᵗ multiplies the baseline as well as G_t.
+    """
+    count, table = len(returns), np.array(list(zip_longest(*returns, fillvalue=0.0))).T
+    real = np.arange(table.shape[1]) < np.array([len(each) for each in returns])[:, None]
+    others, running = table.sum(axis=0) - table, real.sum(axis=0) - real
+    held = np.where(real, table, np.array([each[-1] for each in returns])[:, None])
+    baselines = slip.choose(
+        slip.show("b_t, with a row for each episode", others / (count - 1)),
+        ("no baseline", 0 * table),
+        ("own return included", 0 * table + table.mean(axis=0)),
+        ("own return included", 0 * table + table.sum(axis=0) / real.sum(axis=0)),
+        ("own return not taken out", 0 * table + table.sum(axis=0) / (count - 1)),
+        ("one baseline for all steps", 0 * table + others[:, :1] / (count - 1)),
+        ("one baseline for the whole batch", 0 * table + table[real].mean()),
+        ("one baseline for the whole batch", 0 * table + table[:, 0].mean()),
+        ("a mean along the episode", 0 * table + table.mean(axis=1, where=real, keepdims=True)),
+        ("finished episodes skipped", others / np.maximum(running, 1)),
+        ("finished episodes skipped", others / running),
+        ("finished episodes keep their last return", (held.sum(axis=0) - held) / (count - 1)),
+        ("baseline divided by L", others / count),
+        ("the others' returns summed", others),
+        ("the baseline is added", -others / (count - 1)),
+    )
+    if slip("baseline outside the bracket"):
+        baselines = baselines / np.maximum(_powers(gamma, table[0]), 1e-30)
+    weights = [row[: len(each)] for row, each in zip(table - baselines, returns, strict=True)]
+    return _batch_mean(slip, scores, weights, gamma)
+
+
 def _with_baseline(
     scores: Episodes, returns: Episodes, gamma: float, baseline: Callable[[int, int], Any]
 ) -> Array:
@@ -414,87 +454,6 @@ def _with_baseline(
 def _others(returns: Episodes, i: int, t: int) -> list[float]:
     """G_t of the episodes other than i that reach step t."""
     return [g[t] for j, g in enumerate(returns) if j != i and t < len(g)]
-
-
-@leave_one_out_gradient.mistake(
-    "no γᵗ in front", "The factor γᵗ stands in front of G_t minus the baseline, as it did of G_t."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return leave_one_out_gradient.reference(scores, returns, 1.0)
-
-
-@leave_one_out_gradient.mistake("no baseline", "Nothing has been subtracted from G_t.")
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return reward_to_go_gradient.reference(scores, returns, gamma)
-
-
-@leave_one_out_gradient.mistake(
-    "own return included",
-    "A baseline that includes the episode's own G_t shrinks the estimate by (L − 1)/L.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return (1 - 1 / len(returns)) * leave_one_out_gradient.reference(scores, returns, gamma)
-
-
-@leave_one_out_gradient.mistake(
-    "one baseline for all steps",
-    "You subtract the others' G_0 at every step. Step t is compared with their G_t.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _with_baseline(scores, returns, gamma, lambda i, _: np.mean(_others(returns, i, 0)))
-
-
-@leave_one_out_gradient.mistake(
-    "finished episodes skipped",
-    "That is unbiased too, but here an episode that has ended counts, with G_t = 0.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _with_baseline(
-        scores, returns, gamma, lambda i, t: np.mean(_others(returns, i, t) or [0])
-    )
-
-
-@leave_one_out_gradient.mistake(
-    "a mean of no episodes",
-    "The longest episode outlasts all others. Those that have ended still count, with G_t = 0.",
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return _with_baseline(
-        scores, returns, gamma, lambda i, t: np.mean(_others(returns, i, t) or [np.nan])
-    )
-
-
-@leave_one_out_gradient.mistake(
-    "baseline outside the bracket", "The factor γᵗ multiplies the baseline as well as G_t."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    plain = reward_to_go_gradient.reference
-    correction = leave_one_out_gradient.reference(scores, returns, 1.0) - plain(
-        scores, returns, 1.0
-    )
-    return plain(scores, returns, gamma) + correction
-
-
-@leave_one_out_gradient.mistake(
-    "baseline divided by L", "With one episode left out, L − 1 remain to average over."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    size = len(returns)
-    return _with_baseline(scores, returns, gamma, lambda i, t: sum(_others(returns, i, t)) / size)
-
-
-@leave_one_out_gradient.mistake("sum over episodes", "Average over the L episodes: divide by L.")
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    return len(returns) * leave_one_out_gradient.reference(scores, returns, gamma)
-
-
-@leave_one_out_gradient.mistake(
-    "cut to the shortest episode", "Every step counts. Pad the short episodes' returns with zeros."
-)
-def _(scores: Episodes, returns: Episodes, gamma: float) -> Array:
-    steps = min(map(len, returns))
-    cut = ([episode[:steps] for episode in batch] for batch in (scores, returns))
-    return leave_one_out_gradient.reference(*cut, gamma)
 
 
 @leave_one_out_gradient.variant
@@ -545,50 +504,56 @@ def bias_and_variance(rng: Rng) -> Cases:
     yield Edge("one estimate", **sample(1, 5))
 
 
-@bias_and_variance.mistake("sign of the bias", "The bias is the mean estimate minus the truth.")
-def _(estimates: Array, truth: Array) -> tuple[Array, float]:
-    return bias_and_variance.reference(-estimates, -truth)
-
-
-@bias_and_variance.mistake(
-    "spread around the truth",
-    "That is the mean squared error, which includes the bias. Measure around the estimates' mean.",
-)
-def _(estimates: Array, truth: Array) -> tuple[Array, float]:
-    return estimates.mean(axis=0) - truth, ((estimates - truth) ** 2).mean(axis=0).sum()
-
-
-@bias_and_variance.mistake(
-    "variances averaged", "A squared length adds up its entries: sum the parameters' variances."
-)
-def _(estimates: Array, truth: Array) -> tuple[Array, float]:
-    return estimates.mean(axis=0) - truth, estimates.var(axis=0).mean()
-
-
-@bias_and_variance.mistake(
-    "all entries pooled", "Each parameter varies around its own mean, along the first axis."
-)
-def _(estimates: Array, truth: Array) -> tuple[Array, float]:
-    return estimates.mean(axis=0) - truth, estimates.var()
-
-
-@bias_and_variance.mistake(
-    "divided by N − 1", "Divide by N here, so that bias² + variance is the mean squared error."
-)
-def _(estimates: Array, truth: Array) -> tuple[Array, float]:
-    bias, variance = bias_and_variance.reference(estimates, truth)
-    return bias, variance * len(estimates) / (len(estimates) - 1)
-
-
-@bias_and_variance.mistake("variances not summed", "The variance is one number: add the entries.")
-def _(estimates: Array, truth: Array) -> tuple[Array, Array]:
-    return estimates.mean(axis=0) - truth, estimates.var(axis=0)
-
-
-@bias_and_variance.mistake("length of the bias", "Return the bias itself, shaped like `truth`.")
-def _(estimates: Array, truth: Array) -> tuple[Any, float]:
-    bias, variance = bias_and_variance.reference(estimates, truth)
-    return np.linalg.norm(bias), variance
+@bias_and_variance.slips
+def _(slip: Slips, estimates: Array, truth: Array) -> tuple:
+    """
+    sign of the bias: The bias is the mean estimate minus the truth.
+    length of the bias: Return the bias itself, shaped like `truth`.
+    the bias is squared: Return the difference itself, shaped like `truth`.
+    the bias loses its sign: Return the difference itself.
+    the bias averaged over the parameters: Return one entry for each, shaped like `truth`.
+    a mean over all entries: Each parameter has its own mean, along the first axis.
+    the truth is not subtracted: The bias is the mean estimate minus the truth.
+    spread around the truth: That is the mean squared error, which includes the bias. Measure around
+        the estimates' mean.
+    all entries pooled: Each parameter varies around its own mean, along the first axis.
+    divided by N − 1: Divide by N here, so that bias² + variance is the mean squared error.
+    not divided by N: The variance is a mean over the estimates.
+    variances averaged: A squared length adds up its entries. Sum the parameters' variances.
+    variances not summed: The variance is one number. Add the entries.
+    a standard deviation: Return the variance, with no square root.
+    summed along one axis only: The variance is one number, also for a matrix of parameters.
+    results swapped: Return the bias first.
+    """
+    count, mean = len(estimates), slip.show("the mean estimate", estimates.mean(axis=0))
+    bias = slip.choose(
+        mean - truth,
+        ("sign of the bias", truth - mean),
+        ("length of the bias", np.linalg.norm(mean - truth)),
+        ("the bias is squared", (mean - truth) ** 2),
+        ("the bias is squared", np.sum((mean - truth) ** 2)),
+        ("the bias is squared", np.mean((mean - truth) ** 2)),
+        ("the bias loses its sign", np.abs(mean - truth)),
+        ("the bias averaged over the parameters", np.mean(mean - truth)),
+        ("a mean over all entries", estimates.mean() - truth),
+        ("the truth is not subtracted", mean),
+    )
+    centre = slip.choose(
+        mean, ("spread around the truth", truth), ("all entries pooled", estimates.mean())
+    )
+    divisor = slip.choose(
+        count, ("divided by N − 1", np.float64(count - 1)), ("not divided by N", 1)
+    )
+    each = slip.show("each parameter's variance", ((estimates - centre) ** 2).sum(axis=0) / divisor)
+    variance = slip.choose(
+        each.sum(),
+        ("variances averaged", each.mean()),
+        ("variances not summed", each),
+        ("a standard deviation", np.sqrt(each.sum())),
+        ("a standard deviation", np.sqrt(each).sum()),
+        ("summed along one axis only", each.sum(axis=-1)),
+    )
+    return (variance, bias) if slip("results swapped") else (bias, variance)
 
 
 @bias_and_variance.variant

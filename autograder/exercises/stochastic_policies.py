@@ -7,7 +7,10 @@ from typing import Any
 import numpy as np
 import scipy
 
+from autograder.exercises.shared_slips import EXTREME_LOGITS, path_returned
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import INTEGERS
 from rlutils.checks.trials.objectives import ObjectiveTrial, random_landscape
 from rlutils.checks.trials.policy_tables import AnySplitOfTies, PoliciesInAnyOrder
 
@@ -26,86 +29,82 @@ def softmax(rng: Rng) -> Cases:
     yield Edge("both extremes in one row", logits=rng.permutation([1000.0, -1000, 999, -999, 0]))
 
 
+softmax.symptom(
+    EXTREME_LOGITS,
+    "logits near 1000",
+    "logits near -1000",
+    "rows far apart",
+    "both extremes in one row",
+)
+
+
+@softmax.slips
+def _(slip: Slips, logits: Array) -> Array:
+    """
+    the logits themselves: Probabilities are positive and sum to 1. Exponentiate the logits, then
+        scale each row.
+    clipped logits: Clipping makes different large logits equal. Shift them instead.
+    the sign flipped: Your largest logit gets the smallest probability.
+    the first axis: You normalise along axis 0. The actions lie along the last axis.
+    the second axis: Axis 1 is the last only in a matrix. Count from the end.
+    normalised over the whole array: All the entries together sum to 1. Each row along the last axis
+        should, by itself.
+    no shift: The exponential overflows near 1000 and vanishes near −1000. Subtracting a constant
+        from a row does not change its softmax: choose one that keeps the exponents in range.
+    one shift for all rows: A row far below the overall maximum becomes 0/0. Each row needs its own
+        shift.
+    an exponent is still positive: A row that holds both 1000 and −1000 overflows. Shift by the
+        largest logit, not by a mean or a minimum.
+    a shift along the wrong axis: You subtract each column's maximum. Each row needs one shift for
+        all its entries.
+    a reduction drops its axis: A row's maximum or sum must keep an axis of length 1, to broadcast
+        back against that row.
+    no exponential: You divide the logits by their sum. Exponentiate them first.
+    never normalised: Divide the exponentials by their sum.
+    a constant in the denominator: Without a shift, it turns rows of very low logits into zeros. The
+        sum needs no padding.
+    log-probabilities: Return the probabilities themselves, not their logarithms.
+    """
+    if slip("the logits themselves"):
+        return logits
+    if slip("clipped logits"):
+        logits = logits.clip(-500, 500)
+    if slip("the sign flipped"):
+        logits = -logits
+    axis = slip.choose(
+        -1,
+        ("the first axis", 0),
+        ("the second axis", min(1, logits.ndim - 1)),
+        ("the second axis", 1),
+        ("normalised over the whole array", None),
+    )
+    shift = slip.choose(
+        logits.max(axis=axis, keepdims=True),
+        ("no shift", 0),
+        ("one shift for all rows", logits.max()),
+        ("an exponent is still positive", logits.mean(axis=axis, keepdims=True)),
+        ("a shift along the wrong axis", logits.max(axis=0)),
+        ("a reduction drops its axis", logits.max(axis=axis)),
+    )
+    weights = slip.show("e^(logit − largest)", np.exp(logits - shift))
+    if slip("no exponential"):
+        weights = logits
+    totals = slip.show("sum of each row", weights.sum(axis=axis, keepdims=True))
+    if slip("a reduction drops its axis") or slip("a reduction drops its axis", 1):
+        totals = weights.sum(axis=axis)
+    elif slip("never normalised"):
+        totals = 1
+    elif slip("a constant in the denominator"):
+        weights = np.exp(logits - logits.max(axis=axis, keepdims=True).clip(0))
+        totals = weights.sum(axis=axis, keepdims=True) + 1e-10
+    probs = weights / totals
+    if slip("log-probabilities"):
+        return np.log(probs)
+    return probs.astype(logits.dtype) if slip(INTEGERS) else probs
+
+
 def _normalised(weights: Array, axis: int | None = -1) -> Array:
     return weights / weights.sum(axis=axis, keepdims=True)
-
-
-def _shifted(logits: Array, axis: int | None = -1) -> Array:
-    return logits - logits.max(axis=axis, keepdims=True)
-
-
-@softmax.mistake(
-    "no shift",
-    "The exponential overflows near 1000 and vanishes near −1000. Subtracting a constant from a "
-    "row does not change its softmax: choose one that keeps the exponents in range.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(logits))
-
-
-@softmax.mistake(
-    "one shift for all rows",
-    "A row far below the overall maximum becomes 0/0. Each row needs its own shift.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(_shifted(logits, None)))
-
-
-@softmax.mistake(
-    "normalised over the whole array",
-    "All the entries together sum to 1. Each row along the last axis should, by itself.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(_shifted(logits, None)), None)
-
-
-@softmax.mistake(
-    "no shift, and one sum for the whole array",
-    "Each row along the last axis needs its own sum, and a shift to keep its exponents in range.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(logits), None)
-
-
-@softmax.mistake("the first axis", "The actions lie along the last axis, not the first.")
-def _(logits: Array) -> Array:
-    return scipy.special.softmax(logits, axis=0)
-
-
-@softmax.mistake("the second axis", "Axis 1 is the last only in a matrix. Count from the end.")
-def _(logits: Array) -> Array:
-    return scipy.special.softmax(logits, axis=min(1, logits.ndim - 1))
-
-
-@softmax.mistake(
-    "a reduction drops its axis",
-    "A row's maximum or sum must keep an axis of length 1, to broadcast back against that row.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(logits - logits.max(axis=-1)))
-
-
-@softmax.mistake(
-    "shifted by the mean",
-    "A row that holds both 1000 and −1000 still overflows. No exponent should be positive.",
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(logits - logits.mean(axis=-1, keepdims=True)))
-
-
-@softmax.mistake(
-    "clipped logits", "Clipping makes different large logits equal. Shift them instead."
-)
-def _(logits: Array) -> Array:
-    return _normalised(np.exp(logits.clip(-500, 500)))
-
-
-@softmax.mistake(
-    "the logits themselves",
-    "Probabilities are positive and sum to 1. Exponentiate the logits, then scale each row.",
-)
-def _(logits: Array) -> Array:
-    return logits
 
 
 @softmax.variant
@@ -142,54 +141,77 @@ def epsilon_greedy(rng: Rng) -> Cases:
     yield Edge("ε = 1", q_values=_distinct(rng, 3) / 10, epsilon=1.0)
 
 
-def _is_greedy(q_values: Array) -> Array:
-    return np.arange(len(q_values)) == q_values.argmax()
-
-
-@epsilon_greedy.mistake(
-    "exploration skips the greedy action",
-    "You share ε among the other A − 1 actions. A random draw can pick the greedy one too.",
+epsilon_greedy.symptom(
+    "ties are mishandled: It is right except where several actions share the best value. They "
+    "split one 1 − ε, and each keeps its ε/A.",
+    "tied maxima",
 )
-def _(q_values: Array, epsilon: float) -> Array:
-    return np.where(_is_greedy(q_values), 1 - epsilon, epsilon / (len(q_values) - 1))
 
 
-@epsilon_greedy.mistake(
-    "the greedy action loses its share of ε",
-    "The probabilities sum to less than 1. The greedy action gets 1 − ε on top of its ε/A.",
-)
-def _(q_values: Array, epsilon: float) -> Array:
-    return np.where(_is_greedy(q_values), 1 - epsilon, epsilon / len(q_values))
+@epsilon_greedy.slips
+def _(slip: Slips, q_values: Array, epsilon: float) -> Any:
+    """
+    exploring with 1 − ε: The chance of exploring is ε, not 1 − ε.
+    every tied action gets 1 − ε: With a tie, the probabilities sum to more than 1. Split 1 − ε, or
+        give it to just one action.
+    the worst action is preferred: The greedy action has the largest value.
+    a best value that starts at 0: When all values are negative, none of them beats it.
+    exploration skips the greedy action: You share ε among the other A − 1 actions. A random draw
+        can pick the greedy one too.
+    the greedy action loses its share of ε: You set it to 1 − ε. It gets that on top of its ε/A, and
+        then the probabilities sum to 1 by themselves.
+    ε is not divided: Each action gets ε/A, or the probabilities sum to more than 1.
+    ε divided by A − 1: Exploration covers all A actions.
+    the greedy action's share counted twice: It gets 1 − ε, and ε/A once.
+    the greedy action gets too much: It gets 1 − ε on top of its ε/A, not 1.
+    no exploration: The other actions get nothing. Each has the probability ε/A.
+    """
+    count, greedy = len(q_values), _is_greedy(q_values)
+    if slip("exploring with 1 − ε"):
+        epsilon = 1 - epsilon
+    greedy = slip.choose(
+        greedy,
+        ("every tied action gets 1 − ε", q_values == q_values.max()),
+        ("the worst action is preferred", _is_greedy(-q_values)),
+        ("a best value that starts at 0", _is_greedy(q_values.clip(0))),
+    )
+    share = slip.show("ε/A", epsilon / count)
+    others, best = slip.choose(
+        (share, 1 - epsilon + share),
+        ("exploration skips the greedy action", (epsilon / (count - 1), 1 - epsilon)),
+        ("the greedy action loses its share of ε", (share, 1 - epsilon)),
+        ("ε is not divided", (epsilon, 1)),
+        ("ε is not divided", (epsilon, 1 - epsilon)),
+        ("ε divided by A − 1", (epsilon / (count - 1), 1 - epsilon + epsilon / (count - 1))),
+        ("ε divided by A − 1", (epsilon / (count - 1), 1 - epsilon + share)),
+        (
+            "the greedy action loses its share of ε",
+            (share / (1 - share), (1 - epsilon) / (1 - share)),
+        ),
+        ("the greedy action's share counted twice", (share, 1 - epsilon + 2 * share)),
+        ("the greedy action gets too much", (share, 1 + share)),
+        ("the greedy action gets too much", (share, 1)),
+        ("the greedy action gets too much", (share, 1 - share)),
+        ("no exploration", (0, 1)),
+        ("no exploration", (0, 1 - epsilon + share)),
+    )
+    probs = np.where(greedy, best, others)
+    return probs.astype(q_values.dtype) if slip(INTEGERS) else probs
 
 
-@epsilon_greedy.mistake(
-    "every tied action gets 1 − ε",
-    "With a tie, the probabilities sum to more than 1. Split 1 − ε, or give it to just one action.",
-)
-def _(q_values: Array, epsilon: float) -> Array:
-    return epsilon / len(q_values) + (1 - epsilon) * (q_values == q_values.max())
-
-
-@epsilon_greedy.mistake(
-    "an integer array",
-    "An array made like `q_values` holds integers if they do, and rounds probabilities down.",
-)
-def _(q_values: Array, epsilon: float) -> Array:
-    probs = np.full_like(q_values, epsilon / len(q_values))
-    probs[q_values.argmax()] += 1 - epsilon
-    return probs
-
-
-@epsilon_greedy.mistake(
-    "an action in place of probabilities", "Do not choose an action: return the chance of each."
-)
+@epsilon_greedy.mistake("an action in place of probabilities")
 def _(q_values: Array, epsilon: float) -> int:
     return int(q_values.argmax())
 
 
-@epsilon_greedy.mistake("exploring with 1 − ε", "The chance of exploring is ε, not 1 − ε.")
+@epsilon_greedy.mistake("a random draw in place of probabilities")
 def _(q_values: Array, epsilon: float) -> Array:
-    return epsilon_greedy.reference(q_values, 1 - epsilon)
+    explores = epsilon > 0.3
+    return np.full(len(q_values), 1 / len(q_values)) if explores else _is_greedy(q_values)
+
+
+def _is_greedy(q_values: Array) -> Array:
+    return np.arange(len(q_values)) == q_values.argmax()
 
 
 @epsilon_greedy.variant
@@ -231,53 +253,58 @@ def worst_case_payoff(rng: Rng) -> Cases:
     yield Edge("a deterministic policy", policy=pure, payoff=_distinct(rng, 9).reshape(3, 3))
 
 
-@worst_case_payoff.mistake(
-    "the kindest reply",
-    "The payoffs are ours, so the opponent wants the smallest, not the largest.",
-)
-def _(policy: Array, payoff: Array) -> float:
-    return (policy @ payoff).max()
-
-
-@worst_case_payoff.mistake(
-    "the opponent sees our action",
-    "You let it answer each action separately. It knows only the probabilities: average first.",
-)
-def _(policy: Array, payoff: Array) -> float:
-    return policy @ payoff.min(axis=1)
-
-
-@worst_case_payoff.mistake(
-    "rows and columns swapped", "Our actions are the rows, so the policy must weight the rows."
-)
-def _(policy: Array, payoff: Array) -> float:
-    return (payoff @ policy).min()
-
-
-@worst_case_payoff.mistake(
-    "the smallest single term", "Sum each column's weighted payoffs before you take the minimum."
-)
-def _(policy: Array, payoff: Array) -> float:
-    return (policy[:, None] * payoff).min()
-
-
-@worst_case_payoff.mistake("the opponent's payoff", "The sign is flipped: return what we get.")
-def _(policy: Array, payoff: Array) -> float:
-    return -(policy @ payoff).min()
-
-
-@worst_case_payoff.mistake(
-    "the reply, not its payoff", "That is the index of the best reply. Return what it pays us."
-)
-def _(policy: Array, payoff: Array) -> float:
-    return (policy @ payoff).argmin()
-
-
-@worst_case_payoff.mistake(
-    "a minimum that starts at 0", "In some games even the worst case is positive."
-)
-def _(policy: Array, payoff: Array) -> float:
-    return (policy @ payoff).min(initial=0)
+@worst_case_payoff.slips
+def _(slip: Slips, policy: Array, payoff: Array) -> Any:
+    """
+    the opponent's payoff: The sign is flipped. `payoff` is ours already, and you return what we
+        get.
+    the payoffs negated: `payoff` is ours already, not the opponent's.
+    rows and columns swapped: Our actions are the rows, so the policy must weight the rows.
+    the policy ignored: The result does not depend on `policy`. Weight the rows by it.
+    only our likeliest action: A stochastic policy mixes all the rows.
+    a mean in place of the sum: The probabilities do the averaging already.
+    the opponent sees our action: You let it answer each action separately. It knows only the
+        probabilities: average first.
+    the smallest single term: Sum each column's weighted payoffs before you take the minimum.
+    the reply to our likeliest action: The best reply answers the whole mixture.
+    a square game assumed: You try only as many replies as we have actions.
+    the kindest reply: The payoffs are ours, so the opponent wants the smallest, not the largest.
+    the reply, not its payoff: That is the index of the best reply. Return what it pays us.
+    a minimum that starts at 0: In some games even the worst case is positive.
+    an opponent who plays at random: You average over the replies. It picks the worst for us.
+    no minimum: These are the payoffs against every reply. Return the smallest.
+    """
+    if slip("the opponent's payoff"):
+        return -(policy @ payoff).min()
+    if slip("the payoffs negated"):
+        payoff = -payoff
+    if slip("rows and columns swapped"):
+        payoff = payoff.T
+    policy = slip.choose(
+        policy,
+        ("the policy ignored", np.full(len(policy), 1 / len(policy))),
+        ("only our likeliest action", np.eye(len(policy))[policy.argmax()]),
+        ("a mean in place of the sum", policy / len(policy)),
+    )
+    if slip("the opponent sees our action"):
+        return policy @ payoff.min(axis=1)
+    if slip("the smallest single term"):
+        return (policy[:, None] * payoff).min()
+    if slip("the reply to our likeliest action"):
+        return policy @ payoff[:, payoff[policy.argmax()].argmin()]
+    if slip("the policy ignored"):
+        return payoff.min(axis=1).max()
+    by_reply = slip.show("our payoff against each reply", policy @ payoff)
+    if slip("a square game assumed"):
+        by_reply = by_reply[np.arange(len(policy))]
+    return slip.choose(
+        by_reply.min(),
+        ("the kindest reply", by_reply.max()),
+        ("the reply, not its payoff", by_reply.argmin()),
+        ("a minimum that starts at 0", by_reply.min(initial=0)),
+        ("an opponent who plays at random", by_reply.mean()),
+        ("no minimum", by_reply),
+    )
 
 
 @worst_case_payoff.variant
@@ -328,76 +355,93 @@ def policy_values(rng: Rng) -> Cases:
     yield Edge("γ = 0", **_world(rng, 3, 2), gamma=0.0)
 
 
-def _chain(transitions: Array, rewards: Array, policy: Array) -> tuple[Array, Array]:
-    return (policy[:, :, None] * transitions).sum(axis=1), (policy * rewards).sum(axis=1)
+policy_values.symptom(
+    "a large γ is mishandled: It is right for smaller γ, but not near 1. Sweeps that stop early "
+    "fall short there. Solve the linear system instead.",
+    "γ close to 1",
+    "γ = 1",
+)
+
+
+@policy_values.slips
+def _(slip: Slips, transitions: Array, rewards: Array, policy: Array, gamma: float) -> Any:
+    """
+    missing probability put back: You rescale the transitions to sum to 1. What is missing ends the
+        episode.
+    a greedy policy: You follow each state's likeliest action. Weight all of them by π.
+    rewards not weighted by the policy: You treat all actions alike. Weight each reward by π(a | s).
+    the last reward lost: You pay r(s, a) inside the sum over next states, so the part that ends the
+        episode earns nothing.
+    the reward counted for each next state: r(s, a) is paid once, outside that sum.
+    the first reward is discounted: γ multiplies the next state's value, not this step's reward.
+    a mean over the actions: The probabilities do the averaging already. Sum.
+    transitions not weighted by the policy: Weight each action's row by π(a | s).
+    the transition matrix is transposed: Row s of P should say where the agent goes from s, not
+        where it came from.
+    no discount: The next state's value is multiplied by γ.
+    the wrong sign in the system: Moving γPv to the left of the equation makes it I − γP.
+    one step only: That is the expected first reward. Add all that follows.
+    too few sweeps: These are the values after a fixed number of sweeps, far from converged when γ
+        is near 1. Solve the linear system instead.
+    the best action's value: That is value iteration. Average over the actions with π.
+    the number 1 in place of I: NumPy puts that 1 in every entry. I has 1s on its diagonal only.
+    an elementwise product: The inverse and the rewards need a matrix product, which `*` is not.
+    no inverse: You multiply by I − γP. Solve the system instead.
+    action values: These are q(s, a). Average them over the actions with π.
+    """
+    states, actions = policy.shape
+    if slip("missing probability put back"):
+        transitions = transitions / transitions.sum(axis=2, keepdims=True)
+    if slip("a greedy policy"):
+        policy = np.eye(actions)[policy.argmax(axis=1)]
+    mean_rewards = slip.choose(
+        slip.show("expected reward in each state", (policy * rewards).sum(axis=1)),
+        ("rewards not weighted by the policy", rewards.mean(axis=1)),
+        ("rewards not weighted by the policy", rewards.sum(axis=1)),
+        ("the last reward lost", (policy * rewards * transitions.sum(axis=2)).sum(axis=1)),
+        ("the reward counted for each next state", (policy * rewards).sum(axis=1) * states),
+        ("the first reward is discounted", gamma * (policy * rewards).sum(axis=1)),
+        ("a mean over the actions", (policy * rewards).mean(axis=1)),
+    )
+    moves = slip.choose(
+        slip.show("P, from state (row) to state", (policy[:, :, None] * transitions).sum(axis=1)),
+        ("transitions not weighted by the policy", transitions.mean(axis=1)),
+        ("transitions not weighted by the policy", transitions.sum(axis=1)),
+    )
+    if slip("the transition matrix is transposed"):
+        moves = moves.T
+    gamma = slip.choose(gamma, ("no discount", 1), ("the wrong sign in the system", -gamma))
+    if slip("one step only"):
+        return mean_rewards
+    if slip("the best action's value"):
+        values = np.zeros(states)
+        for _ in range(40 if gamma < 0.7 else 1500):
+            values = (rewards + gamma * transitions @ values).max(axis=1)
+        return values
+    system = np.eye(states) - gamma * moves
+    if slip("the number 1 in place of I"):
+        system = 1 - gamma * moves
+    if slip("an elementwise product"):
+        return np.linalg.inv(system) * mean_rewards
+    if slip("no inverse"):
+        return system @ mean_rewards
+    values = np.linalg.solve(system, mean_rewards)
+    sweeps = slip.choose(
+        0,
+        ("too few sweeps", 10),
+        ("too few sweeps", 20),
+        ("too few sweeps", 50),
+        ("too few sweeps", 100),
+    )
+    if sweeps:
+        return values - np.linalg.matrix_power(gamma * moves, sweeps) @ values
+    if slip("action values"):
+        return rewards + gamma * transitions @ values
+    return values
 
 
 def _solve(moves: Array, mean_rewards: Array, gamma: float) -> Array:
     return np.linalg.inv(np.eye(len(moves)) - gamma * moves) @ mean_rewards
-
-
-@policy_values.mistake(
-    "the transition matrix is transposed",
-    "Row s of P should say where the agent goes from s, not where it came from.",
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    moves, mean_rewards = _chain(transitions, rewards, policy)
-    return _solve(moves.T, mean_rewards, gamma)
-
-
-@policy_values.mistake(
-    "rewards not weighted by the policy",
-    "You average the rewards as if all actions were equally likely. Weight each by π(a | s).",
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    return _solve(_chain(transitions, rewards, policy)[0], rewards.mean(axis=1), gamma)
-
-
-@policy_values.mistake(
-    "the first reward is discounted", "γ multiplies the next state's value, not this step's reward."
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    return gamma * _solve(*_chain(transitions, rewards, policy), gamma)
-
-
-@policy_values.mistake("one step only", "That is the expected first reward. Add all that follows.")
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    return _chain(transitions, rewards, policy)[1]
-
-
-@policy_values.mistake(
-    "the wrong sign in the system", "Moving γPv to the left of the equation makes it I − γP."
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    return _solve(*_chain(transitions, rewards, policy), -gamma)
-
-
-@policy_values.mistake(
-    "the number 1 in place of I", "NumPy puts that 1 in every entry. I has 1s on its diagonal only."
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    moves, mean_rewards = _chain(transitions, rewards, policy)
-    return np.linalg.solve(1 - gamma * moves, mean_rewards)
-
-
-@policy_values.mistake(
-    "an elementwise product", "The inverse and the rewards need a matrix product, which `*` is not."
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    moves, mean_rewards = _chain(transitions, rewards, policy)
-    return np.linalg.inv(np.eye(len(moves)) - gamma * moves) * mean_rewards
-
-
-@policy_values.mistake(
-    "too few sweeps",
-    "With γ close to 1, a hundred sweeps are far from converged. Solve the linear system instead.",
-)
-def _(transitions: Array, rewards: Array, policy: Array, gamma: float) -> Array:
-    moves, mean_rewards = _chain(transitions, rewards, policy)
-    values = np.zeros(len(moves))
-    for _ in range(100):
-        values = mean_rewards + gamma * moves @ values
-    return values
 
 
 @policy_values.variant
@@ -438,49 +482,53 @@ def deterministic_policies(rng: Rng) -> Cases:
     yield Edge("all states alike", observations=np.zeros(4, int), n_actions=rng.integers(3, 6))
 
 
+@deterministic_policies.slips
+def _(slip: Slips, observations: Array, n_actions: int) -> Array:
+    """
+    a choice for each state: You list Aˢ policies. States that share an observation share the
+        action, so there are Aᴼ.
+    order ignored: West here and east there is another policy than the reverse. You need the
+        Cartesian product.
+    no action used twice: These are permutations. Two observations may get the same action.
+    the counts swapped: You list Oᴬ choices. Each of O observations has A actions, which makes Aᴼ.
+    the same action everywhere: Each observation chooses by itself, which makes Aᴼ policies.
+    two actions assumed: Each observation has `n_actions` to choose from.
+    a row for each observation: Each table needs a row for every state. Look up the state's
+        observation to find its action.
+    actions in place of probabilities: Turn each action into a row of A probabilities, with a 1 in
+        that action's place.
+    one table reused: All your policies are the same array. Make a fresh one for each.
+    """
+    kinds = int(observations.max()) + 1
+    if slip("a choice for each state"):
+        kinds, observations = len(observations), np.arange(len(observations))
+    choices = _choices(n_actions, kinds)
+    if slip("order ignored"):
+        choices = np.array(list(itertools.combinations_with_replacement(range(n_actions), kinds)))
+    elif slip("no action used twice"):
+        choices = (
+            np.array(list(itertools.permutations(range(n_actions), kinds)))
+            .reshape(-1, kinds)
+            .astype(int)
+        )
+    elif slip("the counts swapped"):
+        choices = np.zeros((kinds**n_actions, kinds), dtype=int)
+    elif slip("the same action everywhere"):
+        choices = np.repeat(np.arange(n_actions)[:, None], kinds, axis=1)
+    elif slip("two actions assumed"):
+        choices = _choices(2, kinds)
+    if not slip("a row for each observation"):
+        choices = choices[:, observations]
+    if slip("actions in place of probabilities"):
+        return choices
+    tables = np.eye(n_actions)[choices]
+    if slip("one table reused"):
+        return tables[[-1] * len(tables)]
+    return tables
+
+
 def _choices(n_actions: int, places: int) -> Array:
     return np.array(list(itertools.product(range(n_actions), repeat=places)))
-
-
-@deterministic_policies.mistake(
-    "aliasing ignored",
-    "You choose an action for each state. States that share an observation must share the action.",
-)
-def _(observations: Array, n_actions: int) -> Array:
-    return np.eye(n_actions)[_choices(n_actions, len(observations))]
-
-
-@deterministic_policies.mistake(
-    "a row for each observation",
-    "Each table needs a row for every state: look up the state's observation to find its action.",
-)
-def _(observations: Array, n_actions: int) -> Array:
-    return np.eye(n_actions)[_choices(n_actions, observations.max() + 1)]
-
-
-@deterministic_policies.mistake(
-    "actions in place of probabilities",
-    "Turn each action into a row of A probabilities, with a 1 in that action's place.",
-)
-def _(observations: Array, n_actions: int) -> Array:
-    return _choices(n_actions, observations.max() + 1)[:, observations]
-
-
-@deterministic_policies.mistake(
-    "order ignored",
-    "West here and east there is another policy than the reverse: you need the Cartesian product.",
-)
-def _(observations: Array, n_actions: int) -> Array:
-    choices = itertools.combinations_with_replacement(range(n_actions), observations.max() + 1)
-    return np.eye(n_actions)[np.array(list(choices))[:, observations]]
-
-
-@deterministic_policies.mistake(
-    "one table reused",
-    "The 1s of earlier policies are still there. Start each policy from a fresh table of zeros.",
-)
-def _(observations: Array, n_actions: int) -> Array:
-    return np.ones_like(deterministic_policies.reference(observations, n_actions))
 
 
 @deterministic_policies.variant
@@ -541,6 +589,53 @@ def hill_climb(rng: Rng) -> Cases:
     yield Edge("the evaluation budget", **climb((2,), 8), budget=9)
 
 
+@hill_climb.slips
+def _(slip: Slips, objective: Objective, theta: Array, deltas: Array) -> Any:
+    """
+    downhill: J is a return, so higher is better.
+    the first proposal is always accepted: The first score to beat is that of θ₀ itself.
+    the first score to beat is 0: It is the score of θ₀ itself.
+    every proposal leaves from θ₀: Add each change to the current parameters.
+    the current score is evaluated again: That costs twice the budget. Remember the score of the
+        current parameters.
+    ties accepted: A change must score strictly higher to be kept.
+    every change is kept: A rejected change must be undone, or never be made to θ itself.
+    the score to beat is never updated: You compare every proposal with the start. When you accept
+        one, its score is the new bar.
+    compared with the last proposal: The score to beat changes only when you accept.
+    proposals in the path: After a rejection, the path repeats the current parameters.
+    rejected proposals leave no entry: The path needs an entry after every proposal. After a
+        rejection, it repeats the last one.
+    """
+    sign = slip.choose(1, ("downhill", -1))
+    path, best = [theta], slip.show("J at the start", sign * objective(theta))
+    best = slip.choose(
+        best,
+        ("the first proposal is always accepted", -np.inf),
+        ("the first score to beat is 0", 0),
+    )
+    current = theta
+    for delta in deltas:
+        base = slip.choose(current, ("every proposal leaves from θ₀", theta))
+        score = slip.show("J of each proposal", sign * objective(base + delta))
+        if slip("the current score is evaluated again"):
+            objective(current)
+        accepted = slip.choose(
+            score > best, ("ties accepted", score >= best), ("every change is kept", True)
+        )
+        best = slip.choose(
+            score if accepted else best,
+            ("the score to beat is never updated", best),
+            ("compared with the last proposal", score),
+        )
+        current = base + delta if accepted else current
+        if slip("proposals in the path"):
+            path.append(base + delta)
+        elif accepted or not slip("rejected proposals leave no entry"):
+            path.append(current)
+    return path_returned(slip, np.array(path)).astype(theta.dtype if slip(INTEGERS) else float)
+
+
 def _climb(theta: Array, deltas: Array, accept: Callable[[Array, Array], bool]) -> Array:
     def move(current: Array, delta: Array) -> Array:
         return current + delta if accept(current + delta, current) else current
@@ -549,79 +644,6 @@ def _climb(theta: Array, deltas: Array, accept: Callable[[Array, Array], bool]) 
 
 
 hill_climb.equivalent("np.array(path) → path", "A list of arrays counts as an array.")
-
-
-@hill_climb.mistake(
-    "the score to beat is never updated",
-    "You compare every proposal with the start. When you accept one, its score is the new bar.",
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    first = objective(theta)
-    return _climb(theta, deltas, lambda new, _: objective(new) > first)
-
-
-@hill_climb.mistake(
-    "the current score is evaluated again",
-    "The path is right, but costs twice the budget. Remember the score of the current parameters.",
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    return _climb(theta, deltas, lambda new, old: objective(new) > objective(old))
-
-
-@hill_climb.mistake(
-    "the first proposal is always accepted", "The first score to beat is that of θ₀ itself."
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> list:
-    return [theta, *hill_climb.reference(objective, theta + deltas[0], deltas[1:])]
-
-
-@hill_climb.mistake(
-    "every entry is the same array",
-    "Updating θ in place also changes the earlier entries of your list. Make a new array.",
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> list:
-    return [hill_climb.reference(objective, theta, deltas)[-1]] * (len(deltas) + 1)
-
-
-@hill_climb.mistake(
-    "an integer path", "An array made from `theta` holds integers if it does. Work in floats."
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    return hill_climb.reference(objective, theta, deltas).astype(theta.dtype)
-
-
-@hill_climb.mistake("downhill", "J is a return, so higher is better.")
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    return hill_climb.reference(lambda point: -objective(point), theta, deltas)
-
-
-@hill_climb.mistake("ties accepted", "A change must score strictly higher to be kept.")
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    path, best = [theta], objective(theta)
-    for delta in deltas:
-        score = objective(path[-1] + delta)
-        path.append(path[-1] + delta * (score >= best))
-        best = max(best, score)
-    return np.array(path)
-
-
-@hill_climb.mistake("the start is missing", "The path has K + 1 entries, and begins with θ₀.")
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    return hill_climb.reference(objective, theta, deltas)[1:]
-
-
-@hill_climb.mistake("only the end", "Return the whole path, not just the final parameters.")
-def _(objective: Objective, theta: Array, deltas: Array) -> Array:
-    return hill_climb.reference(objective, theta, deltas)[-1]
-
-
-@hill_climb.mistake(
-    "rejected proposals leave no entry",
-    "The path needs an entry after every proposal. After a rejection, it repeats the last one.",
-)
-def _(objective: Objective, theta: Array, deltas: Array) -> list:
-    path = hill_climb.reference(objective, theta, deltas)
-    return [path[0], *(new for old, new in itertools.pairwise(path) if (old != new).any())]
 
 
 @hill_climb.variant

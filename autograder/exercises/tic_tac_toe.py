@@ -4,7 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from autograder.exercises.shared_slips import (
+    ZERO_PROBABILITY,
+    by_feature,
+    discounted_terms,
+    logit_score,
+    row_softmax,
+    stepped,
+    to_go,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 from rlutils.checks.trials.random_weights import RandomWeights
 
 
@@ -44,62 +55,52 @@ def legal_softmax(rng: Rng) -> Cases:
     yield Edge("one legal move", logits=rng.normal(size=5), legal=np.arange(5) == rng.integers(5))
 
 
-@legal_softmax.mistake("no mask", "Illegal moves get probability too. `legal` must matter.")
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(_shifted_exp(logits))
-
-
-@legal_softmax.mistake(
-    "illegal logits set to 0", "A logit of 0 still has the weight e⁰ = 1. Which logit has weight 0?"
+legal_softmax.symptom(
+    "extreme logits are mishandled: It is right on small logits, but not on those near ±1000. "
+    "Give illegal moves −∞ first, and then subtract each row's largest logit.",
+    "rows of logits near ±1000",
+    "a huge illegal logit",
+    "legal logits far apart",
 )
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(_shifted_exp(logits * legal))
 
 
-@legal_softmax.mistake(
-    "not normalised after masking",
-    "Zeroing illegal moves after the softmax leaves a total below 1. Mask before you normalise.",
-)
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(_shifted_exp(logits)) * legal
-
-
-@legal_softmax.mistake(
-    "shifted by an illegal logit",
-    "If an illegal logit is the largest, subtracting it makes every legal weight underflow to 0.",
-)
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(_shifted_exp(logits) * legal)
-
-
-@legal_softmax.mistake("no shift", "e¹⁰⁰⁰ overflows. Subtract each row's largest legal logit.")
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(np.exp(np.where(legal, logits, -np.inf)))
-
-
-@legal_softmax.mistake(
-    "one shift for the whole batch",
-    "A row far below the batch's maximum underflows to 0. Each row needs its own shift.",
-)
-def _(logits: Array, legal: Array) -> Array:
-    masked = np.where(legal, logits, -np.inf)
-    return _normalised(np.exp(masked - masked.max()))
-
-
-@legal_softmax.mistake(
-    "normalised over the whole batch", "Each row must sum to 1, not the array as a whole."
-)
-def _(logits: Array, legal: Array) -> Array:
-    weights = _shifted_exp(np.where(legal, logits, -np.inf))
-    return weights / weights.sum()
-
-
-@legal_softmax.mistake(
-    "a mask that is not low enough",
-    "A legal logit can be lower than the number you give to illegal moves. Only −∞ is always safe.",
-)
-def _(logits: Array, legal: Array) -> Array:
-    return _normalised(_shifted_exp(np.where(legal, logits, -1000)))
+@legal_softmax.slips
+def _(slip: Slips, logits: Array, legal: Array) -> Array:
+    """
+    the mask inverted: True marks the moves that are legal.
+    not normalised after masking: Zeroing illegal moves after the softmax leaves a total below 1.
+        Mask before you normalise.
+    masked after the exponential: If an illegal logit is huge, it overflows, or its shift makes
+        every legal weight underflow to 0. Mask the logits first.
+    no mask: Illegal moves get probability too. `legal` must matter.
+    illegal logits set to 0: A logit of 0 still has the weight e⁰ = 1. Which logit has weight 0?
+    a mask that is not low enough: An illegal move can still outweigh the legal ones. Only −∞ is
+        always safe.
+    the first axis: The moves lie along the last axis.
+    the second axis: Axis 1 is the last only in a matrix. Count from the end.
+    """
+    if slip("the mask inverted"):
+        legal = ~legal
+    if slip("not normalised after masking"):
+        return row_softmax(slip, logits) * legal
+    if slip("masked after the exponential"):
+        return _normalised(row_softmax(slip, logits) * legal)
+    masked = slip.choose(
+        slip.show("the masked logits", np.where(legal, logits, -np.inf)),
+        ("no mask", logits),
+        ("illegal logits set to 0", logits * legal),
+        ("a mask that is not low enough", np.where(legal, logits, -1000)),
+        ("a mask that is not low enough", np.where(legal, logits, -100)),
+        ("a mask that is not low enough", np.where(legal, logits, logits - 1000)),
+        ("a mask that is not low enough", np.where(legal, logits, logits - 100)),
+    )
+    if slip("the first axis"):
+        return row_softmax(slip, masked.T).T
+    if slip("the second axis"):
+        return row_softmax(slip, masked.swapaxes(1, -1)).swapaxes(1, -1)
+    if slip(IN_PLACE):
+        logits[~legal] = -99999
+    return row_softmax(slip, masked)
 
 
 @legal_softmax.variant
@@ -140,47 +141,33 @@ def probability_gradient(rng: Rng) -> Cases:
     yield Edge("a certain move", probs=np.eye(3)[1], features=rng.normal(size=2), action=1)
 
 
-@probability_gradient.mistake(
-    "the gradient of log π", "This is the score. The gradient of π itself has one more factor."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return probability_gradient.reference(probs, features, action) / probs[action]
+probability_gradient.symptom(ZERO_PROBABILITY, "illegal moves", "a certain move")
 
 
-@probability_gradient.mistake(
-    "only the chosen row", "The other moves' weights change π(a) too, through the denominator."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    chosen = np.eye(len(probs))[action, :, None]
-    return probability_gradient.reference(probs, features, action) * chosen
-
-
-@probability_gradient.mistake(
-    "each row scaled by its own probability",
-    "The factor in front is the probability of the chosen move, the same number in every row.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer(probs * (np.eye(len(probs))[action] - probs), features)
-
-
-@probability_gradient.mistake(
-    "the chosen move's probability in every row",
-    "Inside the bracket, row b subtracts the probability of move b.",
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return np.outer(probs[action] * (np.eye(len(probs))[action] - probs[action]), features)
-
-
-@probability_gradient.mistake(
-    "the sign flipped", "Raising the chosen move's logit must raise its probability."
-)
-def _(probs: Array, features: Array, action: int) -> Array:
-    return -probability_gradient.reference(probs, features, action)
-
-
-@probability_gradient.mistake("transposed", "Like θ, the result has one row for each move.")
-def _(probs: Array, features: Array, action: int) -> Array:
-    return probability_gradient.reference(probs, features, action).T
+@probability_gradient.slips
+def _(slip: Slips, probs: Array, features: Array, action: int) -> Array:
+    """
+    the gradient of log π: This is the score. The gradient of π itself has one more factor.
+    each row scaled by its own probability: The factor in front is the probability of the chosen
+        move, the same number in every row.
+    divided by π: The gradient of π is π times the score.
+    each row's own derivative: You use π(b)(1 − π(b)) in every row. That holds for the chosen move
+        alone.
+    the sign flipped: Raising the chosen move's logit must raise its probability.
+    """
+    factor = slip.choose(
+        probs[action],
+        ("the gradient of log π", 1),
+        ("each row scaled by its own probability", probs),
+        ("divided by π", 1 / probs[action]),
+    )
+    by_logit = factor * slip.show("1[b = a] − π(b)", logit_score(slip, probs, action))
+    if slip("each row's own derivative"):
+        by_logit = probs * (1 - probs)
+    if slip("the sign flipped"):
+        by_logit = -by_logit
+    gradient = by_feature(slip, slip.show("∂π(a) by each logit", by_logit), features, action)
+    return gradient.astype(features.dtype) if slip(INTEGERS) else gradient
 
 
 @probability_gradient.variant
@@ -232,67 +219,46 @@ def game_update(rng: Rng) -> Cases:
     yield case("a draw", (4,), np.zeros(5), 0.9, Edge)
 
 
-@game_update.mistake("no discount", "The reward of step t counts γᵗ times in the return.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(theta, directions, rewards, step_size, 1.0)
-
-
-@game_update.mistake("discounted from γ¹", "Steps start at t = 0: the first reward counts in full.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(theta, directions, gamma * rewards, step_size, gamma)
-
-
-@game_update.mistake(
-    "each move weighted by its own reward",
-    "Then only the last move of a game would learn. Every move is weighted by the whole return.",
-)
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    discounted = gamma ** np.arange(len(rewards)) * rewards
-    return theta + step_size * np.tensordot(discounted, directions, 1)
-
-
-@game_update.mistake("a mean over the moves", "The rule adds the directions up.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(theta, directions, rewards, step_size / len(rewards), gamma)
-
-
-@game_update.mistake("only the last reward", "Here any step may pay, so add up all the rewards.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return theta + step_size * gamma ** (len(rewards) - 1) * rewards[-1] * directions.sum(axis=0)
-
-
-@game_update.mistake("the sign flipped", "We climb the return: a win makes its moves more likely.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(theta, directions, rewards, -step_size, gamma)
-
-
-@game_update.mistake(
-    "discounted from the end",
-    "It is the first reward that counts in full. A running total must go through them backwards.",
-)
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(theta, directions, rewards[::-1], step_size, gamma)
-
-
-@game_update.mistake(
-    "summed over every axis", "Each parameter has its own direction. Sum over the moves only."
-)
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return theta + step_size * _discounted(rewards, gamma) * directions.sum()
-
-
-@game_update.mistake(
-    "the reward-to-go",
-    "That is notebook 5's refinement. Here every move is weighted by the return of the whole game.",
-)
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    to_go = [_discounted(rewards[t:], gamma) for t in range(len(rewards))]
-    return theta + step_size * np.tensordot(to_go, directions, 1)
-
-
-@game_update.mistake("only the step", "Return the new parameters, not the change in them.")
-def _(theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float) -> Array:
-    return game_update.reference(0 * theta, directions, rewards, step_size, gamma)
+@game_update.slips
+def _(
+    slip: Slips, theta: Array, directions: Array, rewards: Array, step_size: float, gamma: float
+) -> Array:
+    """
+    each move weighted by its own reward: Then only the last move of a game would learn. Every move
+        is weighted by the whole return.
+    only the last reward: Here any step may pay, so add up all the rewards.
+    the reward-to-go: That is the refinement of notebook 5. Here every move is weighted by the
+        return of the whole game.
+    the last reward passed backwards: Every move is weighted by the same return, G(τ).
+    the directions discounted too: γᵗ weights the rewards only.
+    only the last move: Your loop overwrites the sum where it should add to it.
+    a mean over the moves: The rule adds the directions up.
+    summed over every axis: Sum along the first axis only. Each parameter has its own entry.
+    """
+    terms, moves = slip.show("γᵗ·r_t", discounted_terms(slip, rewards, gamma)), len(rewards)
+    weights = slip.choose(
+        np.full(moves, slip.show("G(τ)", terms.sum())),
+        ("each move weighted by its own reward", terms),
+        ("only the last reward", np.full(moves, terms[-1])),
+        ("the reward-to-go", to_go(rewards, gamma)),
+        ("the reward-to-go", to_go(terms, 1)),
+        ("the last reward passed backwards", rewards[-1] * gamma ** np.arange(moves)[::-1]),
+        ("the directions discounted too", terms.sum() * gamma ** np.arange(moves)),
+        ("only the last move", terms.sum() * (np.arange(moves) == moves - 1)),
+    )
+    if slip("a mean over the moves"):
+        weights = weights / moves
+    slip.show("Σ D_t", directions.sum(axis=0))
+    total = np.tensordot(weights, directions, 1)
+    if slip(IN_PLACE):
+        theta += step_size * total
+        return theta
+    return stepped(
+        slip,
+        theta,
+        step_size,
+        np.full(theta.shape, total.sum()) if slip("summed over every axis") else total,
+    )
 
 
 @game_update.variant
@@ -331,41 +297,38 @@ def expected_naive_step(rng: Rng) -> Cases:
     yield Edge("a certain arm", probs=np.eye(3)[2], payouts=rng.uniform(1, 4, 3))
 
 
-@expected_naive_step.mistake(
-    "the true gradient",
-    "This is ∇J. The naive rule sees an arm only when it pulls it: weight each by that chance.",
-)
-def _(probs: Array, payouts: Array) -> Array:
-    return probs * (payouts - probs @ payouts)
-
-
-@expected_naive_step.mistake(
-    "only each arm's own logit", "Pulling one arm also pushes down the logits of all the others."
-)
-def _(probs: Array, payouts: Array) -> Array:
-    return probs**2 * payouts * (1 - probs)
-
-
-@expected_naive_step.mistake(
-    "the true gradient times π",
-    "The extra factor belongs to the arm that is pulled, inside the sum, not to the logit.",
-)
-def _(probs: Array, payouts: Array) -> Array:
-    return probs**2 * (payouts - probs @ payouts)
-
-
-@expected_naive_step.mistake(
-    "a plain mean over the arms", "The arms are not pulled equally often: weight them by π."
-)
-def _(probs: Array, payouts: Array) -> Array:
-    return probs * (payouts - probs @ payouts) / len(probs)
-
-
-@expected_naive_step.mistake(
-    "the sign flipped", "A positive payout raises the logit of the arm that earned it."
-)
-def _(probs: Array, payouts: Array) -> Array:
-    return -expected_naive_step.reference(probs, payouts)
+@expected_naive_step.slips
+def _(slip: Slips, probs: Array, payouts: Array) -> Array:
+    """
+    a baseline subtracted: The naive rule uses the payouts as they are.
+    the true gradient: This is ∇J, with one factor π. The naive rule has two: the chance of pulling
+        an arm, and the π in ∇π.
+    a plain mean over the arms: The arms are not pulled equally often. Weight them by π.
+    no factor π: An arm counts by the chance of pulling it, and ∇π has a factor π too.
+    one factor π too many: There are two: the chance of pulling an arm, and the π in ∇π.
+    the payouts are ignored: Each arm's step is weighted by what it pays.
+    the true gradient times π: The extra factor belongs to the arm that is pulled, inside the sum,
+        not to the logit.
+    the sign flipped: A positive payout raises the logit of the arm that earned it.
+    """
+    arms = np.arange(len(probs))
+    if slip("a baseline subtracted"):
+        payouts = payouts - probs @ payouts
+    weights = slip.choose(
+        slip.show("π(a)²·r(a)", probs**2 * payouts),
+        ("the true gradient", probs * payouts),
+        ("a plain mean over the arms", probs * payouts / len(probs)),
+        ("no factor π", payouts),
+        ("one factor π too many", probs**3 * payouts),
+        ("the payouts are ignored", probs**2),
+    )
+    step = slip.choose(
+        weights @ logit_score(slip, np.tile(probs, (len(probs), 1)), arms),
+        ("the true gradient times π", probs**2 * (payouts - probs @ payouts)),
+    )
+    if slip("the sign flipped"):
+        step = -step
+    return step.astype(payouts.dtype) if slip(INTEGERS) else step
 
 
 @expected_naive_step.variant
@@ -399,61 +362,27 @@ def he_weights(rng: Rng) -> Cases:
         yield Case(label, outputs=outputs, inputs=inputs, seed=rng.integers(10**6))
 
 
-@he_weights.mistake(
-    "the square root missing or misplaced",
-    "NumPy's normal distributions are scaled by σ, and the whole fraction 2 / inputs is σ².",
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return rng.normal(0, 2 / inputs, (outputs, inputs))
-
-
-@he_weights.mistake(
-    "no factor 2", "The ReLU removes half of the signal, and the 2 makes up for it."
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return rng.normal(0, inputs**-0.5, (outputs, inputs))
-
-
-@he_weights.mistake(
-    "scaled by the outputs", "What matters is how many terms each unit adds up: its inputs."
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return rng.normal(0, np.sqrt(2 / outputs), (outputs, inputs))
-
-
-@he_weights.mistake("transposed", "Each output unit has one row of weights.")
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return he_weights.reference(outputs, inputs, rng).T
-
-
-@he_weights.mistake(
-    "uniform draws", "`rng.random` is uniform between 0 and 1. The weights must be normal."
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return rng.random((outputs, inputs)) * np.sqrt(2 / inputs)
-
-
-@he_weights.mistake(
-    "the right variance but not normal",
-    "Some libraries do start from uniform weights. This exercise asks for normal ones.",
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return rng.uniform(-1, 1, (outputs, inputs)) * np.sqrt(6 / inputs)
-
-
-@he_weights.mistake(
-    "randomness that is not from rng", "Draw from `rng`, so that a seed can repeat an experiment."
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return he_weights.reference(outputs, inputs, np.random.default_rng())
-
-
-@he_weights.mistake(
-    "a fixed seed",
-    "Every run would start from the same weights. Draw from the `rng` you are given.",
-)
-def _(outputs: int, inputs: int, rng: Rng) -> Array:
-    return he_weights.reference(outputs, inputs, np.random.default_rng(0))
+@he_weights.slips
+def _(slip: Slips, outputs: int, inputs: int, rng: Rng) -> Array:
+    if slip("randomness that is not from rng"):
+        rng = np.random.default_rng()
+    elif slip("a fixed seed"):
+        rng = np.random.default_rng(0)
+    fan = slip.choose(
+        inputs, ("scaled by the outputs", outputs), ("scaled by both sizes", inputs + outputs)
+    )
+    variance = (1 if slip("no factor 2") else 2) / fan
+    scale = slip.choose(
+        variance**0.5,
+        ("the square root missing or misplaced", variance),
+        ("no scaling by the inputs", 0.01),
+    )
+    draws = rng.standard_normal((outputs, inputs))
+    if slip("uniform draws"):
+        draws = rng.uniform(-(3**0.5), 3**0.5, draws.shape)
+    elif slip("the tails cut off"):
+        draws = draws.clip(-1.5, 1.5) + 1e-6 * rng.random(draws.shape)
+    return scale * (draws.T if slip("transposed") else draws)
 
 
 @he_weights.variant
@@ -521,71 +450,96 @@ def network_score(rng: Rng) -> Cases:
     yield Edge("one legal move", **forced | {"legal": np.arange(5) == forced["action"]})
 
 
-def _backpropagate(arguments: tuple, fault: str = "") -> tuple[Array, ...]:
-    """The score, with at most one of the catalogued faults."""
-    w1, b1, w2, b2, features, legal, action = arguments
-    sums = w1 @ features + b1 * (fault != "bias")
-    hidden = np.maximum(sums, 0)
-    logits = np.where(legal | (fault == "mask"), w2 @ hidden + b2, -np.inf)
-    probs = _normalised(np.exp(logits) if fault == "shift" else _shifted_exp(logits))
-    d_logits = np.eye(len(b2))[action] - probs * (fault != "denominator")
-    d_hidden = w2.T @ d_logits
-    gates = {"gate": 1, "value": hidden, "clipped": d_hidden > 0}
-    d_sums = d_hidden * gates.get(fault, sums > 0)
-    d_b1 = d_hidden if fault == "early" else d_sums
-    d_w2 = d_logits[:, None] * (sums if fault == "input" else hidden)
-    factor = {"π": probs[action], "sign": -1}.get(fault, 1)
-    return tuple(factor * part for part in (d_sums[:, None] * features, d_b1, d_w2, d_logits))
-
-
-def _catalogue(fault: str, name: str, message: str) -> None:
-    network_score.mistake(name, message)(lambda *arguments: _backpropagate(arguments, fault))
-
-
-_catalogue(
-    "gate",
-    "no ReLU on the way back",
-    "A unit that is off must pass no gradient back. If you test for that, note that h ≥ 0 always.",
-)
-_catalogue(
-    "value",
-    "multiplied by the unit's value",
-    "Going back through a ReLU multiplies by its slope, 0 or 1, and not by its output.",
-)
-_catalogue(
-    "input",
-    "the ReLU's input in place of its output",
-    "The input of the second layer is the hidden units after the ReLU, not before it.",
-)
-_catalogue(
-    "clipped",
-    "the ReLU applied to the gradient",
-    "The forward pass decides which units are on. Those pass back negative derivatives too.",
-)
-_catalogue(
-    "early",
-    "the first bias skips the ReLU",
-    "b₁ is added before the ReLU, so a unit that is off gives its bias no gradient either.",
-)
-_catalogue("bias", "the first bias left out", "The forward pass needs b₁: it moves every unit.")
-_catalogue("mask", "no mask", "The softmax runs over the legal moves only.")
-_catalogue("shift", "no shift", "e¹⁰⁰⁰ overflows. Subtract the largest legal logit first.")
-_catalogue(
-    "denominator",
-    "the gradient of the logit",
-    "log π also depends on the other logits, through the softmax's denominator.",
-)
-_catalogue("π", "the gradient of π", "This is the naive rule's ∇π. The score is ∇log π.")
-_catalogue(
-    "sign",
-    "the sign flipped",
-    "This is the gradient of the cross-entropy loss −log π. We want that of log π.",
+network_score.symptom(
+    "extreme logits are mishandled: It is right on small logits, but not on those near ±1000. "
+    "Give illegal moves −∞, subtract the largest logit, and never divide by π.",
+    "a huge illegal logit",
+    "logits of ±1000",
 )
 
 
-@network_score.variant
-def _(*arguments: Any) -> tuple[Array, ...]:
-    return _backpropagate(arguments)
+@network_score.slips
+def _(
+    slip: Slips,
+    w1: Array,
+    b1: Array,
+    w2: Array,
+    b2: Array,
+    features: Array,
+    legal: Array,
+    action: int,
+) -> tuple:
+    """
+    the first bias left out: The forward pass needs b₁. It moves every unit.
+    no ReLU at all: The hidden units are max(u, 0), on the way forward and back.
+    tanh for the ReLU: The hidden units are max(u, 0).
+    the second bias left out: The logits need b₂.
+    no mask: The softmax runs over the legal moves only.
+    illegal logits set to 0: A logit of 0 still has the weight e⁰ = 1.
+    no shift: e¹⁰⁰⁰ overflows. Subtract the largest legal logit first.
+    masked after the exponential: A huge illegal logit makes every legal weight underflow to 0. Mask
+        the logits first.
+    not normalised after masking: Zeroing illegal moves after the softmax leaves a total below 1.
+    the gradient of π: This is the naive rule's ∇π. The score is ∇log π.
+    the sign flipped: This is the gradient of the cross-entropy loss −log π. We want that of log π.
+    no ReLU on the way back: A unit that is off must pass no gradient back. If you test for that,
+        note that h ≥ 0 always.
+    multiplied by the unit's value: Going back through a ReLU multiplies by its slope, 0 or 1, and
+        not by its output.
+    the ReLU applied to the gradient: The forward pass decides which units are on. Those pass back
+        negative derivatives too.
+    the ReLU's gate inverted: It is the units that are on which pass the gradient back.
+    the slope of another activation: A ReLU's slope is 1 where it is on, and 0 elsewhere.
+    the first bias skips the ReLU: b₁ is added before the ReLU, so a unit that is off gives its bias
+        no gradient either.
+    the ReLU's input in place of its output: The input of the second layer is the hidden units after
+        the ReLU, not before it.
+    the weights' gradients transposed: Each has the shape of its matrix, with a row for each output.
+    the biases' gradients summed: Each bias has its own entry.
+    the results in another order: Return those of w1, b1, w2 and b2.
+    """
+    sums = slip.show("u", w1 @ features + slip.choose(b1, ("the first bias left out", 0)))
+    hidden, gate = slip.choose(
+        (np.maximum(sums, 0), sums > 0),
+        ("no ReLU at all", (sums, 1)),
+        ("tanh for the ReLU", (np.tanh(sums), 1 - np.tanh(sums) ** 2)),
+    )
+    logits = w2 @ hidden + slip.choose(b2, ("the second bias left out", 0))
+    logits = slip.choose(
+        slip.show("the masked logits", np.where(legal, logits, -np.inf)),
+        ("no mask", logits),
+        ("illegal logits set to 0", logits * legal),
+    )
+    probs = _normalised(_shifted_exp(logits))
+    if slip("no shift"):
+        probs = _normalised(np.exp(logits))
+    elif slip("masked after the exponential"):
+        probs = _normalised(_shifted_exp(w2 @ hidden + b2) * legal)
+    elif slip("not normalised after masking"):
+        probs = _normalised(_shifted_exp(w2 @ hidden + b2)) * legal
+    d_logits = logit_score(slip, slip.show("π", probs), action) * slip.choose(
+        1, ("the gradient of π", probs[action]), ("the sign flipped", -1)
+    )
+    d_hidden = slip.show("the gradient by h", d_logits @ w2)
+    d_sums = d_hidden * slip.choose(
+        gate,
+        ("no ReLU on the way back", 1),
+        ("multiplied by the unit's value", hidden),
+        ("the ReLU applied to the gradient", d_hidden > 0),
+        ("the ReLU's gate inverted", sums <= 0),
+        ("the slope of another activation", 1 - hidden**2),
+        ("the slope of another activation", hidden * (1 - hidden)),
+    )
+    d_b1 = d_hidden if slip("the first bias skips the ReLU") else d_sums
+    before = slip("the ReLU's input in place of its output")
+    d_w1, d_w2 = np.outer(d_sums, features), np.outer(d_logits, sums if before else hidden)
+    return slip.choose(
+        (d_w1, d_b1, d_w2, d_logits),
+        ("the weights' gradients transposed", (d_w1.T, d_b1, d_w2.T, d_logits)),
+        ("the biases' gradients summed", (d_w1, d_b1.sum(), d_w2, d_logits.sum())),
+        ("the results in another order", (d_w1, d_w2, d_b1, d_logits)),
+        ("the results in another order", (d_w2, d_logits, d_w1, d_b1)),
+    )
 
 
 @network_score.variant
@@ -636,44 +590,73 @@ def looping_return(rng: Rng) -> Cases:
     yield Edge("γ = 0 and no opening", opening=rewards(0), loop=rewards(2), gamma=0.0)
 
 
-@looping_return.mistake(
-    "the loop not delayed", "The first lap starts after the opening, so it is discounted for that."
+looping_return.symptom(
+    "a sum that is cut off: It is right except for γ very near 1, where any finite sum, or a "
+    "constant in the divisor, falls short. Use the closed form.",
+    "γ very near 1",
 )
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return _discounted(opening, gamma) + looping_return.reference(opening[:0], loop, gamma)
-
-
-@looping_return.mistake(
-    "laps one step apart", "Each lap starts k steps after the last, so the series' ratio is not γ."
+looping_return.symptom(
+    "an empty opening is mishandled: Then the loop starts at step 0.",
+    "no opening",
+    "γ = 0 and no opening",
 )
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return looping_return.reference(opening, np.array([_discounted(loop, gamma)]), gamma)
 
 
-@looping_return.mistake(
-    "no discount within a lap", "A lap's later rewards are worth less than its first."
-)
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return looping_return.reference(opening, np.eye(len(loop))[0] * loop.sum(), gamma)
-
-
-@looping_return.mistake(
-    "the loop one step late", "The opening fills steps 0 to m − 1, so the first lap starts at m."
-)
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return looping_return.reference(np.append(opening, 0), loop, gamma)
-
-
-@looping_return.mistake("only one lap", "The loop repeats for ever: sum the series of laps.")
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return _discounted(np.concatenate([opening, loop]), gamma)
-
-
-@looping_return.mistake(
-    "discounted from γ¹", "Steps start at t = 0: the first reward counts in full."
-)
-def _(opening: Array, loop: Array, gamma: float) -> float:
-    return gamma * looping_return.reference(opening, loop, gamma)
+@looping_return.slips
+def _(slip: Slips, opening: Array, loop: Array, gamma: float) -> float:
+    """
+    no discount within the opening: Its later rewards are worth less than its first.
+    the opening left out: Its rewards count too.
+    the opening discounted backwards: It is the first reward that has weight 1.
+    no discount within a lap: A lap's later rewards are worth less than its first.
+    a lap discounted backwards: It is the first reward that has weight 1.
+    the loop's mean reward: The order within a lap matters, since later rewards are worth less.
+    laps one step apart: Each lap starts k steps after the last, so the series' ratio is not γ.
+    only one lap: The loop repeats for ever. Sum the series of laps.
+    the power outside the bracket: The series' ratio is γᵏ, so it sums to 1/(1 − γᵏ).
+    laps of the wrong length: The series' ratio is γᵏ, where k counts the loop's steps alone.
+    the first lap left out: The series starts with the weight 1, not γᵏ.
+    the loop not delayed: The first lap starts after the opening, so it is discounted for that.
+    the loop one step late: The opening fills steps 0 to m − 1, so the first lap starts at m.
+    the loop one step early: The opening fills steps 0 to m − 1, so the first lap starts at m.
+    the loop delayed by one step only: The first lap starts after all m steps of the opening.
+    the loop delayed by its own length: The first lap starts after the m steps of the opening.
+    discounted from γ¹: Steps start at t = 0. The first reward counts in full.
+    """
+    m, k = len(opening), len(loop)
+    start = slip.choose(
+        slip.show("the opening's return", _discounted(opening, gamma)),
+        ("no discount within the opening", opening.sum()),
+        ("the opening left out", 0),
+        ("the opening discounted backwards", _discounted(opening[::-1], gamma)),
+    )
+    lap = slip.choose(
+        slip.show("one lap's return, from its own start", _discounted(loop, gamma)),
+        ("no discount within a lap", loop.sum()),
+        ("a lap discounted backwards", _discounted(loop[::-1], gamma)),
+        ("the loop's mean reward", _discounted(np.full(k, loop.mean()), gamma)),
+    )
+    laps = slip.choose(
+        slip.show("the weight of all laps", 1 / (1 - gamma**k)),
+        ("laps one step apart", 1 / (1 - gamma)),
+        ("only one lap", 1),
+        ("the power outside the bracket", 1 / (1 - gamma) ** k),
+        ("laps of the wrong length", 1 / (1 - gamma ** (k + m))),
+        ("laps of the wrong length", 1 / (1 - gamma ** (k + 1))),
+        ("the first lap left out", gamma**k / (1 - gamma**k)),
+    )
+    delay = slip.choose(
+        slip.show("the discount of the first lap", gamma**m),
+        ("the loop not delayed", 1),
+        ("the loop one step late", gamma ** (m + 1)),
+        ("the loop one step early", np.float64(gamma) ** (m - 1)),
+        ("the loop delayed by one step only", gamma),
+        ("the loop delayed by its own length", gamma**k),
+    )
+    if slip("a sum that is cut off"):
+        laps = min(laps, 10000.0)
+    total = start + delay * lap * laps
+    return gamma * total if slip("discounted from γ¹") else total
 
 
 @looping_return.variant

@@ -1,13 +1,20 @@
 """Specifications of notebook 8."""
 
-from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 import scipy
 
+from autograder.exercises.shared_slips import (
+    EXTREME_LOGITS,
+    logit_score,
+    row_softmax,
+    to_go,
+)
+from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
+from rlutils.checks.causes import IN_PLACE, INTEGERS
 from rlutils.checks.trials.tiles import SharedTilesTrial
 
 
@@ -24,26 +31,52 @@ def tiling_offsets(rng: Rng) -> Cases:
         yield Case("not a power of two", tilings=tilings, dimensions=rng.integers(2, 5))
 
 
-def _offsets(tilings: int, dimensions: int, bug: str = "") -> Array:
-    """The offsets with the named bug, if any."""
+tiling_offsets.symptom(
+    "a power of two assumed: It is right only for those. `tilings` may be any whole number.",
+    "not a power of two",
+)
+
+
+@tiling_offsets.slips
+def _(slip: Slips, tilings: int, dimensions: int) -> Array:
+    """
+    one offset for every dimension: That slides all tilings along the diagonal.
+    displacements 1, 2, 3: They are the odd numbers 1, 3, 5, …
+    displacements from −1: Dimensions count from j = 0, whose displacement is 1.
+    displacements from 3: Dimensions count from j = 0, whose displacement is 1.
+    even displacements: They are the odd numbers 1, 3, 5, …
+    tilings counted from 1: Tiling 0 is not shifted at all.
+    shifted the other way: The offsets are positive multiples of the displacements.
+    offsets not wrapped: A shift by a whole tile changes nothing. Stay below 1.
+    offsets in the wrong unit: Give them in tile widths, not in steps of 1/n.
+    divided by the dimensions: One step is 1/n of a tile, for n tilings.
+    divided by n − 1: One step is 1/n of a tile, for n tilings.
+    every offset is 0: Integer division, or an array of integers, has cut off the fractions.
+    transposed: Each tiling has a row, and each dimension a column.
+    """
     j = np.arange(dimensions)
-    shifts = {"equal": 0 * j + 1, "1, 2, 3": j + 1, "2j - 1": 2 * j - 1}.get(bug, 2 * j + 1)
-    steps = np.outer(np.arange(tilings) + (bug == "from 1"), shifts)
-    steps = steps if bug == "unwrapped" else steps % tilings
-    return steps if bug == "units" else steps / tilings
-
-
-for _bug, _name, _message in [
-    ("equal", "one offset for every dimension", "That slides all tilings along the diagonal."),
-    ("1, 2, 3", "even displacements", "The displacements are the odd numbers 1, 3, 5, …"),
-    ("2j - 1", "displacements from −1", "Dimensions count from j = 0, whose displacement is 1."),
-    ("from 1", "tilings counted from 1", "Tiling 0 is not shifted at all."),
-    ("unwrapped", "offsets not wrapped", "A shift by a whole tile changes nothing: stay below 1."),
-    ("units", "offsets in the wrong unit", "Give them in tile widths, not in steps of 1/n."),
-]:
-    tiling_offsets.mistake(_name, _message)(partial(_offsets, bug=_bug))
-
-tiling_offsets.variant(_offsets)
+    shifts = slip.choose(
+        slip.show("the displacements", 2 * j + 1),
+        ("one offset for every dimension", 0 * j + 1),
+        ("displacements 1, 2, 3", j + 1),
+        ("displacements from −1", 2 * j - 1),
+        ("displacements from 3", 2 * j + 3),
+        ("even displacements", 2 * j),
+    )
+    first = slip.choose(0, ("tilings counted from 1", 1))
+    steps = slip.show("tiling × displacement", np.outer(np.arange(tilings) + first, shifts))
+    if slip("shifted the other way"):
+        steps = -steps
+    if not slip("offsets not wrapped"):
+        steps = steps % tilings
+    offsets = slip.choose(
+        steps / tilings,
+        ("offsets in the wrong unit", steps),
+        ("divided by the dimensions", steps / dimensions),
+        ("divided by n − 1", steps / np.float64(tilings - 1)),
+        ("every offset is 0", 0 * steps),
+    )
+    return offsets.T if slip("transposed") else offsets
 
 
 @tiling_offsets.variant
@@ -103,48 +136,76 @@ def active_tiles(rng: Rng) -> Cases:
     )
 
 
-def _tiles(
-    state: Array, low: Array, high: Array, tiles: Array, offsets: Array, bug: str = ""
-) -> Array:
-    """The active tiles with the named bug, if any. The tiling is the last digit of a number."""
-    width = (high - low) / tiles
-    shifts = {"same": offsets[:, :1], "none": 0 * offsets, "units": offsets / width}
-    scaled = (state - (bug != "low") * low) / width + shifts.get(bug, offsets)
-    cells = np.floor(scaled + 0.5 * (bug == "round")).astype(int)
-    cells = np.minimum(cells, tiles - 1) if bug == "clipped" else cells
-    if bug == "short shape":
-        return np.ravel_multi_index((range(len(offsets)), *cells.T), (len(offsets), *tiles))
-    weights = {
-        "summed": np.ones_like(tiles),
-        "short rows": np.cumprod([1, *tiles[:0:-1]])[::-1],
-        "short columns": np.cumprod([1, *tiles[:-1]]),
-    }.get(bug.removesuffix(" and tilings"), 100 ** np.arange(len(tiles)))
-    if bug.endswith("and tilings"):
-        return cells @ weights + tiles.prod() * np.arange(len(offsets))
-    return cells @ weights * len(offsets) + (bug != "shared") * np.arange(len(offsets))
+active_tiles.symptom(
+    "states on an edge are mishandled: Round down, so that a state on a boundary is in the upper "
+    "tile. That holds at `high` too.",
+    "integers, on the edges of tiles and of the space",
+)
 
 
-_ONE_MORE = "Different tiles get one number. A shifted tiling has `tiles + 1` along each dimension."
-for _bug, _name, _message in [
-    ("same", "one offset for every dimension", "Each dimension has its own column of `offsets`."),
-    ("none", "the offsets ignored", "All your tilings are alike. Shift before you round down."),
-    (
-        "units",
-        "offsets added to the raw state",
-        "They are in tile widths: scale first, then shift.",
-    ),
-    ("low", "the lower bound forgotten", "Tiles are counted from `low`, not from 0."),
-    ("round", "rounding to the nearest", "A tile runs from one whole number up to the next."),
-    ("clipped", "the last tile merged", "A shifted tiling needs one more tile in each dimension."),
-    ("summed", "coordinates added up", "The tiles (0, 1) and (1, 0) need different numbers."),
-    ("short rows", "rows one tile too short", _ONE_MORE),
-    ("short columns", "columns one tile too short", _ONE_MORE),
-    ("short rows and tilings", "rows and tilings too short", _ONE_MORE),
-    ("short columns and tilings", "columns and tilings too short", _ONE_MORE),
-    ("short shape", "no room for the overhang", "A shifted tiling has `tiles + 1` coordinates."),
-    ("shared", "tilings that share numbers", "Give each tiling a range of numbers of its own."),
-]:
-    active_tiles.mistake(_name, _message)(partial(_tiles, bug=_bug))
+@active_tiles.slips
+def _(slip: Slips, state: Array, low: Array, high: Array, tiles: Array, offsets: Array) -> Array:
+    """
+    tiles of the wrong width: The range from `low` to `high` holds `tiles` of them.
+    the state is not scaled: Measure it in tile widths, (high − low) / tiles.
+    one count for every dimension: Each has its own entry of `tiles`.
+    one offset for every dimension: Each dimension has its own column of `offsets`.
+    the offsets ignored: All your tilings are alike. Shift before you round down.
+    offsets added to the raw state: They are in tile widths. Scale first, then shift.
+    offsets as shares of the whole range: They are in tile widths.
+    the offsets subtracted: The definition adds them to the scaled state.
+    the lower bound forgotten: Tiles are counted from `low`, not from 0.
+    rounding to the nearest: A tile runs from one whole number up to the next.
+    the last tile merged: A shifted tiling needs one more tile in each dimension. Do not clip.
+    the last tile wraps round: A shifted tiling needs one more tile in each dimension.
+    coordinates added up: The tiles (0, 1) and (1, 0) need different numbers.
+    rows one tile too short: Different tiles get one number. A shifted tiling has `tiles + 1` along
+        each dimension.
+    tilings that share numbers: Give each tiling a range of numbers of its own.
+    tilings that overlap: Their ranges of numbers are too short. A shifted tiling has `tiles + 1`
+        tiles along each dimension.
+    """
+    width = slip.choose(
+        (high - low) / tiles,
+        ("tiles of the wrong width", (high - low) / (tiles - 1).clip(1)),
+        ("tiles of the wrong width", (high - low) / (tiles + 1)),
+        ("the state is not scaled", np.ones(len(tiles))),
+        ("one count for every dimension", (high - low) / tiles[0]),
+    )
+    shifts = slip.choose(
+        offsets,
+        ("one offset for every dimension", 0 * offsets + offsets[:, :1]),
+        ("the offsets ignored", 0 * offsets),
+        ("offsets added to the raw state", offsets / width),
+        ("offsets as shares of the whole range", offsets * tiles),
+    )
+    if slip("the offsets subtracted"):
+        shifts = -shifts
+    scaled = (state - slip.choose(low, ("the lower bound forgotten", 0))) / width + shifts
+    cells = slip.choose(
+        np.floor(scaled),
+        ("rounding to the nearest", np.round(scaled)),
+        ("the last tile merged", np.floor(scaled).clip(0, tiles - 1)),
+        ("the last tile wraps round", np.floor(scaled) % tiles),
+    ).astype(int)
+    tilings = np.arange(len(offsets))
+    weights = slip.choose(
+        100 ** np.arange(len(tiles)),
+        ("coordinates added up", np.ones_like(tiles)),
+        ("rows one tile too short", np.cumprod([1, *tiles[:0:-1]])[::-1]),
+        ("rows one tile too short", np.cumprod([1, *tiles[:-1]])),
+    )
+    stride = slip.choose(
+        10**8, ("tilings that share numbers", 0), ("tilings that overlap", tiles.prod())
+    )
+    return cells @ weights + stride * tilings
+
+
+@active_tiles.mistake("no room for the overhang", "A shifted tiling has `tiles + 1` coordinates.")
+def _(state: Array, low: Array, high: Array, tiles: Array, offsets: Array) -> Any:
+    cells = np.floor(tiles * (state - low) / (high - low) + offsets).astype(int)
+    return np.ravel_multi_index((range(len(offsets)), *cells.T), (len(offsets), *tiles))
+
 
 active_tiles.equivalent(
     "np.floor(tiles * (state - low) / (high - low) + offsets) → "
@@ -152,7 +213,6 @@ active_tiles.equivalent(
     "The numbers are never negative, so converting them to integers rounds down.",
 )
 active_tiles.equivalent("tiles + 1 → tiles + 2", "Another numbering, which leaves gaps.")
-active_tiles.variant(_tiles)
 
 
 @active_tiles.variant
@@ -205,49 +265,54 @@ def tile_update(rng: Rng) -> Cases:
     yield Edge("one tiling", **example(6, 1, rng.uniform(0.1, 0.6)))
 
 
+@tile_update.slips
+def _(slip: Slips, weights: Array, active: Array, target: float, step_size: float) -> Any:
+    """
+    a mean for the estimate: The estimate is the sum of the active weights.
+    an error for each tile: Each weight moves to the target by itself. There is one error: the
+        target minus the sum.
+    all weights in the estimate: It is the sum of the active ones only.
+    the estimate is not subtracted: The step follows the error, the target minus the estimate.
+    the step not shared: All n weights add to the estimate, so it moves n times too far. Divide the
+        step size by n.
+    divided by all tiles: Share the step among the active tiles only.
+    no step size: The error is multiplied by `step_size`.
+    the sign flipped: The error is the target minus the estimate.
+    the error changes within the update: Work it out once, before you move any weight.
+    all weights move: Only the active tiles change.
+    the weights are overwritten: Add the step to each weight.
+    only the active weights: Return the whole vector.
+    """
+    count, own = len(active), weights[active]
+    estimate = slip.choose(
+        slip.show("the estimate", own.sum()),
+        ("a mean for the estimate", own.mean()),
+        ("an error for each tile", own),
+        ("all weights in the estimate", weights.sum()),
+        ("the estimate is not subtracted", 0),
+    )
+    share = slip.choose(
+        step_size / count,
+        ("the step not shared", step_size),
+        ("divided by all tiles", step_size / len(weights)),
+        ("no step size", 1 / count),
+    )
+    if slip("the sign flipped"):
+        share = -share
+    changes = share * slip.show("the error", target - estimate)
+    if slip("the error changes within the update"):
+        changes = changes * (1 - share) ** np.arange(count)
+    new = weights if slip(IN_PLACE) else weights.astype(weights.dtype if slip(INTEGERS) else float)
+    if slip("all weights move"):
+        return new + np.mean(changes)
+    new[active] = slip.choose(own + changes, ("the weights are overwritten", changes))
+    return new[active] if slip("only the active weights") else new
+
+
 def _moved(weights: Array, active: Array, change: Any) -> Array:
     moved = weights.astype(float)
     moved[active] += change
     return moved
-
-
-@tile_update.mistake(
-    "the step not shared", "All n weights add to the estimate, so it moves n times too far."
-)
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return tile_update.reference(weights, active, target, step_size * len(active))
-
-
-@tile_update.mistake("divided by all tiles", "Share the step among the active tiles only.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return tile_update.reference(weights, active, target, step_size * len(active) / len(weights))
-
-
-@tile_update.mistake("a mean for the estimate", "The estimate is the sum of the active weights.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return _moved(weights, active, step_size / len(active) * (target - weights[active].mean()))
-
-
-@tile_update.mistake("an error for each tile", "There is one error: the target minus the sum.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return _moved(weights, active, step_size / len(active) * (target - weights[active]))
-
-
-@tile_update.mistake("an integer buffer", "A copy of integers holds integers. Convert to floats.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return tile_update.reference(weights, active, target, step_size).astype(weights.dtype)
-
-
-@tile_update.mistake("fractions added to integers", "Convert your copy of the weights to floats.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    moved = weights.copy()
-    moved[active] += step_size / len(active) * (target - weights[active].sum())
-    return moved
-
-
-@tile_update.mistake("the sign flipped", "The error is the target minus the estimate.")
-def _(weights: Array, active: Array, target: float, step_size: float) -> Array:
-    return tile_update.reference(weights, active, target, -step_size)
 
 
 @tile_update.variant
@@ -303,7 +368,17 @@ def sarsa_sweep(rng: Rng) -> Cases:
     yield Edge("one step, truncated", **episode(1, False))
 
 
-def _sweep(
+sarsa_sweep.symptom(
+    "a truncated episode is mishandled: Make no update for its last step, but use that step's "
+    "value in the target of the one before.",
+    "a truncated episode",
+    "one step, truncated",
+)
+
+
+@sarsa_sweep.slips
+def _(
+    slip: Slips,
     weights: Array,
     active: Array,
     actions: Array,
@@ -311,54 +386,72 @@ def _sweep(
     terminated: bool,
     step_size: float,
     gamma: float,
-    bug: str = "",
 ) -> Array:
-    """The sweep with the named bug, if any."""
-    new, last = weights.astype(weights.dtype if bug == "integer" else float), len(actions) - 1
-    read = weights if bug == "frozen" else new
-    ends = {"always ends": True, "never ends": False}.get(bug, terminated)
-    if bug == "gives up" and not terminated:
+    """
+    a truncated episode skipped: Skip its last step only, and update the others.
+    truncation taken for termination: After a time limit the future is unknown, not worthless. Skip
+        that last step.
+    the terminal step skipped: It is the only step whose target is known for sure: its reward alone.
+    the flag inverted: It is the truncated episode whose last step is skipped.
+    the first step skipped: The sweep ends at t = 0. Where does your range stop?
+    the old weights read: Each step must see what the later steps have just learnt.
+    targets from the old weights: Read the next step's value after its update.
+    a mean for the value: A value is the sum of the active weights.
+    the step not shared: Divide the step size among the n active tiles.
+    a forward sweep: Start at the last step, so that news travels back at once.
+    the best next action: That is Q-learning. Sarsa uses the action that was taken.
+    the same action twice: The target values the next step's own action.
+    the next value from before its update: Read it again once that step has been updated.
+    every step taken for the last: `terminated` concerns the last step alone.
+    the whole return as the target: That is Monte Carlo. Sarsa uses the next step's value.
+    γ missing: The next step's value is discounted.
+    the sign flipped: The error is the target minus the estimate.
+    an error for each tile: There is one error: the target minus the sum of the active weights.
+    """
+    new = weights if slip(IN_PLACE) else weights.astype(weights.dtype if slip(INTEGERS) else float)
+    last, tilings = len(actions) - 1, active.shape[1]
+    if slip("a truncated episode skipped") and (not terminated):
         return new
-    for t in range(bug == "no step 0", last + ends)[:: 1 if bug == "forwards" else -1]:
-        ahead = 0
-        if t < last and not (bug == "all terminal" and terminated):
-            values = (weights if bug == "old target" else read)[:, active[t + 1]].sum(axis=1)
-            ahead = {"max": values.max(), "same": values[actions[t]]}.get(
-                bug, values[actions[t + 1]]
+    ends = slip.choose(
+        terminated,
+        ("truncation taken for termination", True),
+        ("the terminal step skipped", False),
+        ("the flag inverted", not terminated),
+    )
+    order = range(slip.choose(0, ("the first step skipped", 1)), last + ends)
+    own_weights, next_weights = slip.choose(
+        (new, new),
+        ("the old weights read", (weights, weights)),
+        ("targets from the old weights", (new, weights)),
+    )
+    divisor = slip.choose(1, ("a mean for the value", tilings))
+    share = slip.choose(step_size / tilings, ("the step not shared", step_size))
+    stale = new[actions[last], active[last]].sum()
+    for t in order if slip("a forward sweep") else order[::-1]:
+        ahead = 0.0
+        if t < last:
+            values = next_weights[:, active[t + 1]].sum(axis=1) / divisor
+            ahead = slip.choose(
+                values[actions[t + 1]],
+                ("the best next action", values.max()),
+                ("the next value from before its update", stale),
+                ("the same action twice", values[actions[t]]),
+                ("every step taken for the last", values[actions[t + 1]] * (not terminated)),
+                ("the whole return as the target", to_go(rewards, gamma)[t + 1]),
             )
-        error = rewards[t] + (1 if bug == "no γ" else gamma) * ahead
-        error -= read[actions[t], active[t]].sum()
-        share = step_size if bug == "unshared" else step_size / active.shape[1]
+        target = slip.show(
+            "the targets, last step first",
+            rewards[t] + slip.choose(gamma, ("γ missing", 1)) * ahead,
+        )
+        error = slip.show("the errors", target - own_weights[actions[t], active[t]].sum() / divisor)
+        error = slip.choose(
+            error,
+            ("the sign flipped", -error),
+            ("an error for each tile", target - own_weights[actions[t], active[t]]),
+        )
+        stale = new[actions[t], active[t]].sum()
         new[actions[t], active[t]] = new[actions[t], active[t]] + share * error
     return new
-
-
-for _bug, _name, _message in [
-    ("forwards", "a forward sweep", "Start at the last step, so that news travels back at once."),
-    (
-        "always ends",
-        "truncation taken for termination",
-        "After a time limit the future is unknown, not worthless. Skip that last step.",
-    ),
-    (
-        "never ends",
-        "the terminal step skipped",
-        "It is the only step whose target is known for sure: its reward alone.",
-    ),
-    ("max", "the best next action", "That is Q-learning. Sarsa uses the action that was taken."),
-    ("same", "the same action twice", "The target values the next step's own action."),
-    ("frozen", "the old weights read", "Each step must see what the later steps have just learnt."),
-    ("old target", "targets from the old weights", "Read the next step's value after its update."),
-    ("no step 0", "the first step skipped", "The sweep ends at t = 0. Where does your range stop?"),
-    ("gives up", "a truncated episode skipped", "Skip its last step only, and update the others."),
-    ("all terminal", "every step taken for the last", "`terminated` concerns the last step alone."),
-    ("no γ", "γ missing", "The next step's value is discounted."),
-    ("unshared", "the step not shared", "Divide the step size among the n active tiles."),
-    ("integer", "an integer buffer", "A copy of integers holds integers. Convert to floats."),
-]:
-    sarsa_sweep.mistake(_name, _message)(partial(_sweep, bug=_bug))
-
-sarsa_sweep.variant(_sweep)
 
 
 def _dense(active: Array, size: int) -> Array:
@@ -418,52 +511,69 @@ def tile_policy_gradient(rng: Rng) -> Cases:
     yield Case("logits of ±1000", **huge)
 
 
-def _gradient(
-    theta: Array, active: Array, actions: Array, advantages: Array, bug: str = ""
-) -> Array:
-    """The gradient with the named bug, if any."""
-    features = _dense(active, theta.shape[1])
-    logits = features @ theta.T / (active.shape[1] if bug == "mean logits" else 1)
-    probs = scipy.special.softmax(logits, axis=1)
-    if bug in ("unshifted", "one shift"):
-        odds = np.exp(logits - (bug == "one shift") * logits.max())
-        probs = odds / odds.sum(axis=1, keepdims=True)
-    chosen = np.eye(len(theta))[actions]
-    by_logit = advantages[:, None] * {
-        "chosen row": chosen * (1 - probs),
-        "one-hot": chosen,
-        "∇π": (chosen - probs) * (chosen * probs).sum(axis=1, keepdims=True),
-        "mean": (chosen - probs) / len(actions),
-        "shared": (chosen - probs) / active.shape[1],
-    }.get(bug, chosen - probs)
+@tile_policy_gradient.probes
+def _(rng: Rng) -> Cases:
+    theta, active = 500 + rng.integers(-4, 5, (3, 4)) / 4, _visits(rng, 3, 2, 2)
+    actions, advantages = np.array([0, 2, 1]), rng.normal(1, 3, 3)
+    yield Edge(
+        "all logits near 1000", theta=theta, active=active, actions=actions, advantages=advantages
+    )
+
+
+tile_policy_gradient.symptom(EXTREME_LOGITS, "logits of ±1000", "all logits near 1000")
+
+
+@tile_policy_gradient.slips
+def _(slip: Slips, theta: Array, active: Array, actions: Array, advantages: Array) -> Array:
+    """
+    a mean for the logit: A logit is the sum of the active weights.
+    a softmax over the steps: Each step's actions share the probability 1.
+    the advantages are ignored: Each step's score is weighted by its advantage.
+    the advantages standardised: Use them as they are.
+    ∇π in place of ∇log π: Your score has an extra factor π(a).
+    a mean over steps: Sum over the steps.
+    the gradient shared among tilings: Each active column gets the whole vector.
+    the sign flipped: This is the gradient of a loss. A positive advantage raises the chosen action.
+    repeated tiles counted once: A tile that is active at several steps keeps only the last one's
+        term. Indexed `+=` and `=` both do that.
+    θ is added: Return the gradient alone, not new parameters.
+    """
+    steps, tilings = active.shape
+    logits = slip.show("the logits of each step", _dense(active, theta.shape[1]) @ theta.T)
+    if slip("a mean for the logit"):
+        logits = logits / tilings
+    if slip("a softmax over the steps"):
+        probs = row_softmax(slip, logits.T).T
+    else:
+        probs = slip.show("π", row_softmax(slip, logits))
+    advantages = slip.choose(
+        advantages,
+        ("the advantages are ignored", np.ones(steps)),
+        (
+            "the advantages standardised",
+            (advantages - advantages.mean()) / (advantages.std() + 1e-9),
+        ),
+    )
+    factor = slip.choose(
+        1,
+        ("∇π in place of ∇log π", probs[np.arange(steps), actions, None]),
+        ("a mean over steps", 1 / steps),
+        ("the gradient shared among tilings", 1 / tilings),
+    )
+    if slip("the sign flipped"):
+        factor = -factor
+    by_logit = slip.show(
+        "advantage × (1[b = a] − π)",
+        advantages[:, None] * factor * logit_score(slip, probs, actions),
+    )
     gradient = np.zeros(theta.shape)
-    if bug == "repeats":
+    if slip("repeated tiles counted once"):
         gradient[:, active] += by_logit.T[..., None]
     else:
         np.add.at(gradient.T, active, by_logit[:, None])
-    return gradient.astype(theta.dtype if bug == "integer" else float)
-
-
-for _bug, _name, _message in [
-    (
-        "repeats",
-        "repeated tiles counted once",
-        "A tile that is active at several steps keeps only the last one's term. Indexed `+=` and "
-        "`=` both do that.",
-    ),
-    ("chosen row", "only the chosen action's row", "The other actions' logits must fall as well."),
-    ("one-hot", "the probabilities missing from the score", "Subtract π from the one-hot action."),
-    ("∇π", "∇π in place of ∇log π", "Your score has an extra factor π(a)."),
-    ("mean", "a mean over steps", "Sum over the steps."),
-    ("mean logits", "a mean for the logit", "A logit is the sum of the active weights."),
-    ("unshifted", "softmax without the shift", "Subtract each step's largest logit before exp."),
-    ("one shift", "one shift for all steps", "Each step needs its own largest logit subtracted."),
-    ("shared", "the gradient shared among tilings", "Each active column gets the whole vector."),
-    ("integer", "an integer buffer", "`zeros_like` of integers holds integers. Ask for floats."),
-]:
-    tile_policy_gradient.mistake(_name, _message)(partial(_gradient, bug=_bug))
-
-tile_policy_gradient.variant(_gradient)
+    if slip("θ is added"):
+        gradient += theta
+    return gradient.astype(theta.dtype if slip(INTEGERS) else float)
 
 
 @tile_policy_gradient.variant

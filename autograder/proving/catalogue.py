@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from autograder.recording import hidden_recording, visible_recording
+from autograder.recording import fresh_recording, hidden_recording
 from autograder.specification import Exercise
 from rlutils.checks.explaining import diagnosis
 from rlutils.checks.judging import judge_here
@@ -16,16 +16,20 @@ from rlutils.checks.trials import Answer
 
 def visible_faults(exercise: Exercise) -> Iterator[str]:
     """Faults in the student's check: right answers that fail, mistakes that it does not name."""
-    recording = visible_recording(exercise)
+    recording = fresh_recording(exercise)
     if all(case.edge for case in recording.cases):
         yield "it has no ordinary case, so it could earn no marks"
+    labels = {probe.case.label for probe in recording.probes} | {""}
+    for symptom in recording.symptoms:
+        for label in {*symptom.fails, symptom.passes} - labels:
+            yield f"a symptom names the label {label!r}, which no case or probe has"
     yield from _failing_right_answers(exercise, recording)
     for mistake in exercise.mistakes:
         verdict = judge_here(recording, mistake.answer)
         if verdict.passed:
             yield f"the mistake {mistake.name!r} passes the visible cases"
         elif verdict.mistake is None:
-            yield f"the mistake {mistake.name!r} does not behave the same way twice"
+            yield f"the mistake {mistake.name!r} is not recognised: {diagnosis(verdict)}"
         elif verdict.mistake.name != mistake.name:
             yield f"no case tells the mistake {mistake.name!r} from {verdict.mistake.name!r}"
 
@@ -68,7 +72,7 @@ def _rounded(exercise: Exercise) -> Answer:
 
 
 def _lazy_answers(exercise: Exercise) -> dict[str, Answer]:
-    visible = visible_recording(exercise).cases
+    visible = fresh_recording(exercise).cases
     answers: dict[str, Answer] = {"None": lambda *_: None, "0": lambda *_: 0.0}
     for index, name in enumerate(visible[0].arguments):
         answers[f"`{name}`"] = lambda *arguments, i=index: arguments[i]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 DEFAULT_TOLERANCE = 2e-4
+MAX_PARTS = 6
 
 
 def agree(expected: Any, got: Any, tolerance: float) -> bool:
@@ -40,9 +41,30 @@ def as_numbers(data: Any) -> np.ndarray | None:
 
 def close(expected: np.ndarray, got: np.ndarray, tolerance: float) -> np.ndarray:
     """Which entries agree, allowing for float32 rounding in sums that nearly cancel."""
-    finite = np.isfinite(expected)
-    size = np.where(finite, np.abs(expected), 0.0)
-    allowed = tolerance * (size + 0.1 * size.max(initial=0.0) + 0.25)
     with np.errstate(all="ignore"):
-        near = np.abs(got - expected) <= allowed
+        near = np.abs(got - expected) <= allowance(expected, tolerance)
     return near | (got == expected) | (np.isnan(got) & np.isnan(expected))
+
+
+def allowance(expected: np.ndarray, tolerance: float) -> np.ndarray:
+    """How far each entry may be off."""
+    size = np.where(np.isfinite(expected), np.abs(expected), 0.0)
+    return tolerance * (size + 0.1 * size.max(initial=0.0) + 0.25)
+
+
+def paired_parts(expected: Any, got: Any) -> list[tuple[str, Any, Any]]:
+    """The name of each part of a result, with what was expected and what came. Or the whole."""
+    if isinstance(expected, dict) and isinstance(got, dict) and expected.keys() == got.keys():
+        return [(key, expected[key], got[key]) for key in expected]
+    is_sequence = isinstance(got, list) or (isinstance(got, np.ndarray) and got.ndim > 0)
+    if isinstance(expected, list) and is_sequence and 0 < len(expected) == len(got) <= MAX_PARTS:
+        return [(f"result[{i}]", expected[i], got[i]) for i in range(len(got))]
+    return [("", expected, got)]
+
+
+def without_stray_axes(expected: Any, got: Any) -> Any:
+    """`got` in the shape of `expected`, if they differ only by axes of length 1."""
+    right, numbers = as_numbers(expected), as_numbers(got)
+    if right is None or numbers is None or right.squeeze().shape != numbers.squeeze().shape:
+        return got
+    return numbers.reshape(right.shape)

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rlutils.checks.attempts import MAX_TEXT, Kind, Outcome
-from rlutils.checks.comparing import agree, as_numbers, close
+from rlutils.checks.attempts import Kind, Outcome
+from rlutils.checks.comparing import agree, as_numbers, close, paired_parts
+from rlutils.checks.formatting import formatted
 from rlutils.checks.judging import Verdict
 from rlutils.checks.recordings import trial_named
 
@@ -23,45 +24,38 @@ def headline(verdict: Verdict) -> str:
     name, cases = verdict.recording.name, len(verdict.passes)
     if verdict.passed:
         return f"✓ `{name}` passes all {cases} cases."
-    if verdict.open:
-        return f"○ `{name}` is still open: replace `raise NotImplementedError()` with your code."
-    return f"✗ `{name}` fails {len(verdict.failures)} of {cases} cases."
+    if not verdict.open:
+        return f"✗ `{name}` fails {len(verdict.failures)} of {cases} cases."
+    if (unfinished := verdict.outcomes[0].value) != name:
+        return f"○ `{name}` calls `{unfinished}`, which is still open."
+    return f"○ `{name}` is still open: replace `raise NotImplementedError()` with your code."
 
 
 def diagnosis(verdict: Verdict) -> str:
-    """Say in a sentence or two what is wrong with a failing answer."""
-    if mistake := verdict.mistake:
-        # Only Latin letters are capitalised: Σ is not σ.
-        name = re.sub("^[a-z](?=[a-z ])", lambda letter: letter[0].upper(), mistake.name)
-        return f"{name}. {mistake.message}"
-    case, outcome = verdict.smallest_failure
-    if outcome.kind is Kind.RAISED:
-        integers = "UFuncTypeError" in outcome.value and "dtype('int" in outcome.value
-        return f"It raised {outcome.value}" + integers * ". An integer array cannot hold floats."
-    if outcome.kind is not Kind.RETURNED:
-        return outcome.value
-    return _difference(case.accepted[0], outcome.value, verdict.recording.tolerance)
+    """Say what is wrong with a failing answer: each mistake, and then what else was seen."""
+    return " ".join(_sentences(verdict))
 
 
 def as_text(verdict: Verdict) -> str:
-    lines = [headline(verdict)]
-    if not (verdict.passed or verdict.open):
-        case, outcome = verdict.smallest_failure
-        rows = {name: _format(value) for name, value in case.arguments.items()}
-        rows |= {"expected": _format(case.accepted[0]), "got": _format(outcome.value)}
-        rows |= _side_notes(outcome)
-        lines += [diagnosis(verdict), _introduce_case(verdict)]
-        width = max(map(len, rows)) + 4
-        for name, text in rows.items():
-            lines.append(f"  {name}".ljust(width) + textwrap.indent(text, " " * width).lstrip())
-    return "\n".join(lines)
+    if verdict.passed:
+        return headline(verdict)
+    if verdict.open:
+        return notes_text(headline(verdict), verdict.outcomes[0])
+    case, outcome = verdict.smallest_failure
+    rows = {name: formatted(value) for name, value in case.arguments.items()}
+    rows |= {name: formatted(value) for name, value in _steps(verdict).items()}
+    rows |= {"expected": formatted(case.accepted[0]), "got": formatted(outcome.value)}
+    lines = [headline(verdict), *_sentences(verdict), _introduce_case(verdict)]
+    return "\n".join(lines + _aligned(rows | _side_notes(outcome)))
 
 
 def as_html(verdict: Verdict) -> str:
     title = sentence_html(headline(verdict))
-    if verdict.passed or verdict.open:
-        return box(title, GREEN if verdict.passed else GREY)
-    advice = f'<p style="margin:6px 0">{sentence_html(diagnosis(verdict))}</p>'
+    if verdict.passed:
+        return box(title, GREEN)
+    if verdict.open:
+        return notes_html(headline(verdict), verdict.outcomes[0], GREY)
+    advice = "".join(map(_paragraph, _sentences(verdict)))
     return box(f"<strong>{title}</strong>{advice}{failure_html(verdict)}", ORANGE)
 
 
@@ -69,13 +63,22 @@ def failure_html(verdict: Verdict) -> str:
     """Show the smallest failing input, and expected beside got with the wrong entries marked."""
     case, outcome = verdict.smallest_failure
     expected, got, tolerance = case.accepted[0], outcome.value, verdict.recording.tolerance
-    inputs = [[escape(name), _pre(_format(value))] for name, value in case.arguments.items()]
-    parts = _paired_parts(expected, got) if outcome.kind is Kind.RETURNED else [("", expected, got)]
+    parts = paired_parts(expected, got) if outcome.kind is Kind.RETURNED else [("", expected, got)]
     results = [["", "<b>expected</b>", "<b>got</b>"]]
-    results += [[escape(key), _pre(_format(a)), _marked(a, b, tolerance)] for key, a, b in parts]
-    notes = [[name, _pre(text)] for name, text in _side_notes(outcome).items()]
-    tables = "".join(_table(rows) for rows in (inputs, results, notes) if rows)
-    return f'<p style="margin:6px 0">{sentence_html(_introduce_case(verdict))}</p>{tables}'
+    results += [[escape(key), _pre(formatted(a)), _marked(a, b, tolerance)] for key, a, b in parts]
+    html = _paragraph(_introduce_case(verdict)) + _listing(case.arguments) + _table(results)
+    if steps := _steps(verdict):
+        html += _paragraph("Worked through. Print your own, and find the first that differs:")
+    return html + _listing(steps) + _listing(_side_notes(outcome))
+
+
+def notes_text(title: str, outcome: Outcome) -> str:
+    """A sentence on an answer that gave no result, with its line and what it printed."""
+    return "\n".join([title, *_aligned(_side_notes(outcome))])
+
+
+def notes_html(title: str, outcome: Outcome, colour: str = ORANGE) -> str:
+    return box(sentence_html(title) + _listing(_side_notes(outcome)), colour)
 
 
 def box(content: str, colour: str) -> str:
@@ -88,6 +91,16 @@ def sentence_html(text: str) -> str:
     return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
 
 
+def _sentences(verdict: Verdict) -> list[str]:
+    return [*map(str, verdict.diagnosis.causes), *verdict.diagnosis.remarks]
+
+
+def _steps(verdict: Verdict) -> dict[str, Any]:
+    """The worked example, for a student who has not been told everything that is wrong."""
+    case, outcome = verdict.smallest_failure
+    return {} if verdict.diagnosis.complete or outcome.kind is not Kind.RETURNED else case.steps
+
+
 def _introduce_case(verdict: Verdict) -> str:
     case, _ = verdict.smallest_failure
     ties = " Several results are right here; one is shown." if len(case.accepted) > 1 else ""
@@ -96,56 +109,9 @@ def _introduce_case(verdict: Verdict) -> str:
 
 
 def _side_notes(outcome: Outcome) -> dict[str, str]:
-    notes = {"at your line": outcome.line, "you printed": outcome.printed.rstrip()}
+    line = "" if outcome.line.startswith("raise NotImplementedError") else outcome.line
+    notes = {"at your line": line, "you printed": outcome.printed.rstrip()}
     return {name: text for name, text in notes.items() if text}
-
-
-def _paired_parts(expected: Any, got: Any) -> list[tuple[str, Any, Any]]:
-    if isinstance(expected, dict) and isinstance(got, dict) and expected.keys() == got.keys():
-        return [(key, expected[key], got[key]) for key in expected]
-    if isinstance(expected, list) and isinstance(got, list) and len(expected) == len(got) <= 6:
-        return [(f"result[{i}]", expected[i], got[i]) for i in range(len(got))]
-    return [("", expected, got)]
-
-
-def _difference(expected: Any, got: Any, tolerance: float) -> str:
-    parts = _paired_parts(expected, got)
-    key, wanted, found = next((p for p in parts if not agree(p[1], p[2], tolerance)), parts[0])
-    subject = f"`{key}`" if key else "The result"
-    if found is None:
-        return f"{subject} is None. Is a `return` missing?"
-    if isinstance(wanted, bool | str):
-        return f"Expected {subject} to be {wanted}, and it is {_format(found)}."
-    if isinstance(wanted, list):
-        return f"{subject} should consist of {len(wanted)} parts."
-    numbers, right = as_numbers(found), as_numbers(wanted)
-    if numbers is None or right is None:
-        return f"{subject} does not have the form that the exercise asks for."
-    if numbers.shape != right.shape:
-        return f"{subject} has shape {numbers.shape}, and should have shape {right.shape}."
-    if not np.isfinite(numbers).all():
-        return f"{subject} holds NaN or infinity. Look for an overflow or a division by zero."
-    ratio = float(np.vdot(numbers, right) / max(np.vdot(right, right), 1e-300))
-    if np.count_nonzero(right) > 1 and ratio != 0 and agree(ratio * right, numbers, tolerance):
-        return f"{subject} is {ratio:.4g} times the right one. Look for a missing or extra factor."
-    return f"{subject} has the right shape but wrong values."
-
-
-def _format(value: Any) -> str:
-    if isinstance(value, np.ndarray):
-        sizes = np.abs(value.astype(float))
-        tiny = ((sizes > 1e-14) & (sizes < 5e-5)).any()
-        with np.printoptions(precision=4, suppress=not tiny, threshold=60, linewidth=64):
-            return np.array2string(value, separator=", ")[: 3 * MAX_TEXT]
-    if isinstance(value, dict):
-        text = "\n".join(f"{key}: {_format(item)}" for key, item in list(value.items())[:12])
-    elif isinstance(value, list):
-        items = [*map(_format, value[:12]), *["..."] * (len(value) > 12)]
-        separator = ",\n" if sum(map(len, items)) > 56 else ", "
-        text = f"[{textwrap.indent(separator.join(items), ' ')[1:]}]"
-    else:
-        text = f"{value:.6g}" if isinstance(value, float) else str(value)
-    return text[: 3 * MAX_TEXT]
 
 
 def _marked(expected: Any, got: Any, tolerance: float) -> str:
@@ -153,21 +119,38 @@ def _marked(expected: Any, got: Any, tolerance: float) -> str:
     if isinstance(expected, np.ndarray) and numbers is not None and numbers.shape == expected.shape:
         # The flags are formatted like the numbers, so both are cut short at the same entries.
         right = close(expected.astype(float), numbers, tolerance)
-        flags = iter(re.findall(r"[01]", _format(right.astype(int))))
+        flags = iter(re.findall(r"[01]", formatted(right.astype(int))))
 
         def mark(number: re.Match[str]) -> str:
             return number[0] if next(flags, "1") == "1" else _highlight(number[0])
 
-        shown = _format(got if isinstance(got, np.ndarray) else numbers)
+        shown = formatted(got if isinstance(got, np.ndarray) else numbers)
         html = re.sub(r"-?(?:\d+\.?\d*(?:e[-+]\d+)?|nan|inf)|True|False", mark, shown)
     else:
-        html = escape(_format(got))
+        html = escape(formatted(got))
         html = html if agree(expected, got, tolerance) else _highlight(html)
     return f'<pre style="{_PRE}">{html}</pre>'
 
 
 def _highlight(html: str) -> str:
     return f'<mark style="{_MARK}">{html}</mark>'
+
+
+def _aligned(rows: dict[str, str]) -> list[str]:
+    width = max(map(len, rows), default=0) + 4
+    return [
+        f"  {name}".ljust(width) + textwrap.indent(text, " " * width).lstrip()
+        for name, text in rows.items()
+    ]
+
+
+def _paragraph(text: str) -> str:
+    return f'<p style="margin:6px 0">{sentence_html(text)}</p>'
+
+
+def _listing(values: dict[str, Any]) -> str:
+    rows = [[escape(name), _pre(formatted(value))] for name, value in values.items()]
+    return _table(rows) if rows else ""
 
 
 def _pre(text: str) -> str:

@@ -1,22 +1,32 @@
-"""Judge an answer's outcomes against a recording, and recognise a known mistake."""
+"""Judge an answer's outcomes against a recording."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-import numpy as np
-
-from rlutils.checks.attempts import Kind, Outcome, attempt
-from rlutils.checks.comparing import agree
-from rlutils.checks.plain import count_numbers, to_plain
-from rlutils.checks.recordings import RecordedCase, RecordedMistake, Recording, trial_named
-from rlutils.checks.trials import Answer, Arguments, Rejected, Trial
+from rlutils.checks.attempts import PROBE, Kind, Outcome, attempt
+from rlutils.checks.causes import Cause
+from rlutils.checks.diagnosing import Diagnosis, diagnose
+from rlutils.checks.plain import count_numbers
+from rlutils.checks.recordings import RecordedCase, Recording, trial_named
+from rlutils.checks.results import Result, result_of
+from rlutils.checks.trials import Answer, Arguments
 
 
 @dataclass(frozen=True)
 class Verdict:
     recording: Recording
-    outcomes: list[Outcome]
-    passes: list[bool]
+    results: list[Result]
+    probed: Sequence[Outcome] = ()
+    """An outcome for each of the recording's probes, or none."""
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        return [result.outcome for result in self.results]
+
+    @property
+    def passes(self) -> list[bool]:
+        return [result.passed for result in self.results]
 
     @property
     def passed(self) -> bool:
@@ -32,64 +42,48 @@ class Verdict:
 
     @property
     def failures(self) -> list[tuple[RecordedCase, Outcome]]:
-        results = zip(self.recording.cases, self.outcomes, self.passes, strict=True)
-        return [(case, outcome) for case, outcome, passed in results if not passed]
+        return [(result.case, result.outcome) for result in self.results if not result.passed]
 
     @property
     def smallest_failure(self) -> tuple[RecordedCase, Outcome]:
         return min(self.failures, key=lambda failure: count_numbers(failure[0].arguments))
 
     @property
-    def mistake(self) -> RecordedMistake | None:
-        """The known mistake that behaves like the answer on every case."""
-        if self.passed:
-            return None
-        return next(filter(self._behaves_like, self.recording.mistakes), None)
+    def probes_wanted(self) -> list[Arguments]:
+        """Further inputs to run the answer on, if it has failed in a way that they can explain."""
+        if self.passed or self.open or self.stopped:
+            return []
+        return [probe.case.arguments | {PROBE: True} for probe in self.recording.probes]
 
-    def _behaves_like(self, mistake: RecordedMistake) -> bool:
-        results = zip(
-            self.recording.cases, mistake.outcomes, self.outcomes, self.passes, strict=True
-        )
-        tolerance = self.recording.tolerance
-        return all(
-            is_right(case, known, tolerance) if passed else same_outcome(known, got, tolerance)
-            for case, known, got, passed in results
-        )
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(self.recording, self.results, self.probed)
 
-
-def same_outcome(known: Outcome, got: Outcome, tolerance: float) -> bool:
-    return known.kind is got.kind and agree(known.value, got.value, tolerance)
-
-
-def is_right(case: RecordedCase, outcome: Outcome, tolerance: float) -> bool:
-    return outcome.kind is Kind.RETURNED and any(
-        agree(expected, outcome.value, tolerance) for expected in case.accepted
-    )
-
-
-def measured(trial: Trial, arguments: Arguments, outcome: Outcome) -> Outcome:
-    """Replace what the answer returned with the facts that the trial draws from it."""
-    if outcome.kind is not Kind.RETURNED or type(trial).measure is Trial.measure:
-        return outcome
-    try:
-        with np.errstate(all="ignore"):
-            return outcome._replace(value=to_plain(trial.measure(arguments, outcome.value)))
-    except Rejected as objection:
-        complaint = str(objection)
-    except Exception:
-        complaint = "Its result does not have the form that the exercise asks for."
-    return outcome._replace(kind=Kind.REJECTED, value=complaint)
+    @property
+    def mistake(self) -> Cause | None:
+        """All the mistakes that were recognised, as one."""
+        if causes := self.diagnosis.causes:
+            return Cause("; ".join(c.name for c in causes), " ".join(c.message for c in causes))
+        return None
 
 
 def judge(recording: Recording, outcomes: Sequence[Outcome]) -> Verdict:
     """Judge raw outcomes, one for each of the recording's cases."""
-    trial, cases = trial_named(recording.trial), recording.cases
-    facts = [measured(trial, c.arguments, o) for c, o in zip(cases, outcomes, strict=True)]
-    passes = [is_right(c, o, recording.tolerance) for c, o in zip(cases, facts, strict=True)]
-    return Verdict(recording, facts, passes)
+    trial, pairs = trial_named(recording.trial), zip(recording.cases, outcomes, strict=True)
+    return Verdict(recording, [result_of(c, o, trial, recording.tolerance) for c, o in pairs])
+
+
+def judge_and_probe(
+    recording: Recording, run: Callable[[list[Arguments]], list[Outcome]]
+) -> Verdict:
+    """`run` gives an outcome for each of its inputs."""
+    verdict = judge(recording, run([case.arguments for case in recording.cases]))
+    return replace(verdict, probed=run(verdict.probes_wanted))
 
 
 def judge_here(recording: Recording, answer: Answer) -> Verdict:
     """Run and judge an answer in this process, which must trust it."""
     trial = trial_named(recording.trial)
-    return judge(recording, [attempt(answer, trial, case.arguments) for case in recording.cases])
+    return judge_and_probe(
+        recording, lambda inputs: [attempt(answer, trial, each) for each in inputs]
+    )

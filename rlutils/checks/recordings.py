@@ -1,7 +1,8 @@
 """An exercise as data: its cases, their right results, and what each known mistake gives."""
 
 import pkgutil
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from enum import StrEnum
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,37 @@ class RecordedCase:
     arguments: Arguments
     accepted: list[Any]
     """The right results: more than one where a tie may be broken in several ways."""
+    steps: dict[str, Any] = field(default_factory=dict)
+    """The quantities on the way to the result, under their names in the exercise."""
+
+
+class Purpose(StrEnum):
+    REPEAT = "repeat"
+    """A case again, with floats for integers."""
+    OWN = "own"
+    """An input that the specification adds."""
+    CHANGED = "changed"
+    """A repeat with one argument drawn again."""
+    DOUBLED = "doubled"
+    """A repeat with one argument doubled."""
+    UNIT = "unit"
+    """A repeat with one argument all 0, or all 0 but for a single 1."""
+
+
+@dataclass(frozen=True)
+class Probe:
+    """An input that only a failing answer is run on. It finds causes, and decides no mark."""
+
+    purpose: Purpose
+    case: RecordedCase
+    origin: int = -1
+    """The index of the case that it derives from. Repeats come first, in the cases' order."""
+    argument: str = ""
+
+    @property
+    def catalogued(self) -> bool:
+        """Whether the table of slips holds results for it."""
+        return self.purpose in (Purpose.REPEAT, Purpose.OWN)
 
 
 @dataclass(frozen=True)
@@ -31,12 +63,40 @@ class RecordedMistake:
 
 
 @dataclass(frozen=True)
+class Symptom:
+    """A mistake that is known by the labels of the probes on which it shows."""
+
+    text: str
+    fails: list[str]
+    passes: str
+    """The label of a probe that must be right, or nothing if all the others must."""
+
+
+@dataclass(frozen=True)
+class SlipTable:
+    """What each combination of known slips gives on the catalogued probes."""
+
+    slips: list[str]
+    """Each is "name: message". A slip that has several forms is listed for each."""
+    combinations: list[list[int]]
+    """Indices into `slips`, shortest first. The first is empty: the right answer."""
+    fingerprints: str
+    digest: str
+    """Of all that the table was computed from."""
+
+
+@dataclass(frozen=True)
 class Recording:
     name: str
     trial: str
     tolerance: float
     cases: list[RecordedCase]
-    mistakes: list[RecordedMistake]
+    mistakes: list[RecordedMistake] = field(default_factory=list)
+    probes: list[Probe] = field(default_factory=list)
+    table: SlipTable | None = None
+    symptoms: list[Symptom] = field(default_factory=list)
+    draws: int = 1
+    """How many times as many cases the grader runs."""
 
     def dumps(self) -> bytes:
         return plain.dumps(asdict(self)) + b"\n"
@@ -48,6 +108,13 @@ class Recording:
         for mistake in fields["mistakes"]:
             mistake["outcomes"] = [Outcome(Kind(o[0]), o[1]) for o in mistake["outcomes"]]
         fields["mistakes"] = [RecordedMistake(**mistake) for mistake in fields["mistakes"]]
+        fields["probes"] = [
+            Probe(Purpose(p["purpose"]), RecordedCase(**p["case"]), p["origin"], p["argument"])
+            for p in fields.get("probes", [])
+        ]
+        fields["symptoms"] = [Symptom(**each) for each in fields.get("symptoms", [])]
+        if fields.get("table"):
+            fields["table"] = SlipTable(**fields["table"])
         return cls(**fields)
 
 
@@ -64,8 +131,12 @@ def recorded_exercises() -> dict[str, list[str]]:
     return exercises
 
 
+def recording_path(notebook: str, name: str) -> Path:
+    return RECORDED / notebook / f"{name}.json"
+
+
 def load_recording(name: str) -> Recording:
     for notebook, names in recorded_exercises().items():
         if name in names:
-            return Recording.loads((RECORDED / notebook / f"{name}.json").read_bytes())
+            return Recording.loads(recording_path(notebook, name).read_bytes())
     raise CourseError(f'No exercise is called {name!r}. Give its name in quotes: check("softmax").')

@@ -54,7 +54,6 @@ def test_any_result_at_all_can_be_judged_and_explained(value):
         ([f"return 3 * {RIGHT}"], "3 times the right one"),
         ([f"return ({RIGHT})[None]"], "and should have shape"),
         ([f"return np.nan * {RIGHT}"], "NaN"),
-        (["values *= 2", f"return {RIGHT} / 2"], "changed its argument `values`"),
         (["return sigma"], "NameError: name 'sigma' is not defined"),
         (["return np.mean"], "where real numbers were expected"),
         (["print('seen', len(values))", "return 1"], "you printed"),
@@ -64,6 +63,12 @@ def test_an_unknown_mistake_is_described(body, says):
     found = verdict(*body)
     assert found.mistake is None
     assert says in explaining.as_text(found)
+
+
+def test_a_changed_argument_fails_even_with_the_right_result():
+    found = verdict("values *= 2", f"return {RIGHT} / 2")
+    assert not any(found.passes)
+    assert "changed its argument `values`" in found.mistake.message
 
 
 def test_a_known_mistake_is_named_however_it_is_written():

@@ -76,7 +76,7 @@ def test_a_training_mistake_is_named_whatever_its_random_numbers():
     exercise = EXERCISES["train_reinforce"]
 
     def reseeded(answer, *arguments):
-        return answer(*arguments[:-1], np.random.default_rng(12345))
+        return answer(*arguments[:-1], arguments[-1].spawn(1)[0])
 
     for mistake in exercise.mistakes:
         verdict = judge_here(visible_recording(exercise), partial(reseeded, mistake.answer))

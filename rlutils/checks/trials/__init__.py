@@ -6,11 +6,13 @@ generator, and answers that have many right results. Students receive these modu
 grader's sandbox imports them all: they hold no solution, and import only NumPy and Gymnasium.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 Answer = Callable[..., Any]
 Arguments = dict[str, Any]
+Runs = list[tuple[Arguments, Any]]
+"""The arguments of each call that returned, with its raw observations."""
 
 
 class Rejected(Exception):
@@ -20,6 +22,8 @@ class Rejected(Exception):
 class Trial:
     explanation = ""
     """One or two sentences on how the arguments of a case are used, shown with a failure."""
+    returns_tuple = False
+    """Whether the answer's result is unpacked, although `measure` gives something else."""
 
     def call(self, answer: Answer, arguments: Arguments) -> Any:
         """Run beside the student's code, and return raw observations as plain data."""
@@ -32,3 +36,11 @@ class Trial:
         of the wrong form.
         """
         return observed
+
+    def notice(self, runs: Runs) -> Iterable[str]:
+        """Name the mistakes that a failing answer's observations show, as "name: message".
+
+        This is for answers whose results are random, so that no table can hold them. It runs in
+        the judge, and decides no mark. An exception ends the list.
+        """
+        return ()

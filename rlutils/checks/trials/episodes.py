@@ -1,15 +1,24 @@
 """Trials for answers that step an environment themselves: one episode, or a whole training run."""
 
+import re
+import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from rlutils.checks.trials import Answer, Arguments, Rejected, Trial
+from rlutils.checks.causes import Cause
+from rlutils.checks.plain import to_plain
+from rlutils.checks.trials import Answer, Arguments, Rejected, Runs, Trial
 from rlutils.worlds.tabular import TabularEnv, TabularMDP
 
 # A policy prefers an action once it gives it this probability.
 PREFERRED = 0.55
+_PAIR = (
+    "It takes all that `env.reset` returns for the observation, as in the old Gym. Gymnasium "
+    "returns a pair: the observation, and a dictionary of information."
+)
 
 
 class _Referee(gymnasium.Wrapper):
@@ -19,6 +28,12 @@ class _Referee(gymnasium.Wrapper):
         super().__init__(env)
         self.allowed, self.started, self.finished = episodes, 0, 0
         self.objection = "It called `env.step` before `env.reset`."
+        self.actions: list[Any] = []
+        self._pair: Any = object()
+
+    def __getattr__(self, name: str) -> Any:
+        # Without this, a student who calls `env.seed` would read the name of this class.
+        raise AttributeError(f"the environment has no attribute {name!r}")
 
     def reset(self, **options: Any) -> Any:
         # A spare reset before the first episode, or after each, does no harm.
@@ -26,12 +41,23 @@ class _Referee(gymnasium.Wrapper):
         if self.started > 2 * self.allowed + 2:
             raise Rejected("It calls `env.reset` too often: once for each episode is enough.")
         self.objection = ""
-        return self.env.reset(**options)
+        self._pair = self.env.reset(**options)
+        return self._pair
+
+    def __exit__(self, *exception: Any) -> Any:
+        """Explain the errors that come of taking all that `reset` returns for the observation."""
+        _, error, trace = exception
+        self.close()
+        if not self.actions and re.search("inhomogeneous|tuple|dict|sequence", str(error)):
+            frames = [frame for frame, _ in traceback.walk_tb(trace)]
+            if any(value is self._pair for f in frames for value in f.f_locals.values()):
+                raise Rejected(_PAIR)
 
     def step(self, action: Any) -> Any:
         if self.objection:
             raise Rejected(self.objection)
         result = _, _, terminated, truncated, _ = self.env.step(action)
+        self.actions.append(action)
         if terminated or truncated:
             self.finished += 1
             ending = "terminated" if terminated else "was truncated"
@@ -43,6 +69,7 @@ class EpisodeTrial(Trial):
     explanation = (
         "`env` is `gymnasium.make(world, max_episode_steps=time_limit)`, and `policy` is random."
     )
+    returns_tuple = True
 
     def call(self, answer: Answer, arguments: Arguments) -> Any:
         world, time_limit, seed = arguments.values()
@@ -68,7 +95,7 @@ def random_policy(space: gymnasium.Space, seed: int) -> Answer:
 
     def policy(observation: Any) -> Any:
         if isinstance(observation, tuple) and isinstance(observation[-1], dict):
-            raise Rejected("`env.reset` returns a pair. Show the policy only its first part.")
+            raise Rejected(_PAIR)
         signal = np.ravel(observation)[-1]
         if isinstance(space, gymnasium.spaces.Discrete):
             return int((rng.integers(space.n) + (signal > 0)) % space.n)
@@ -104,14 +131,46 @@ class TrainingTrial(Trial):
     )
 
     def call(self, answer: Answer, arguments: Arguments) -> Any:
-        episodes = arguments["episodes"]
-        limited = gymnasium.wrappers.TimeLimit(_Scheduled(arguments), arguments["time_limit"])
-        env, rng = _Referee(limited, episodes), np.random.default_rng(arguments["seed"])
-        theta = answer(env, episodes, arguments["step_size"], arguments["gamma"], rng)
-        return theta, env.finished
+        """A case may say that it is `replayed`, or `watched` from the θ of no episodes onwards."""
+
+        def train(episodes: int, seed: int) -> dict[str, Any]:
+            limited = gymnasium.wrappers.TimeLimit(_Scheduled(arguments), arguments["time_limit"])
+            with _Referee(limited, episodes) as env:
+                rng = np.random.default_rng(seed)
+                theta = answer(env, episodes, arguments["step_size"], arguments["gamma"], rng)
+            actions = np.array([int(action) for action in env.actions], dtype=int)
+            return {"theta": to_plain(theta), "finished": env.finished, "actions": actions}
+
+        episodes, seed = arguments["episodes"], arguments["seed"]
+        observed = train(episodes, seed)
+        if arguments.get("replayed"):
+            observed["again"] = train(episodes, seed)["actions"]
+            observed["other"] = train(episodes, seed + 1)["actions"]
+        if arguments.get("watched"):
+            try:
+                observed["start"] = train(0, seed)["theta"]
+            except Exception:  # Nobody was asked to cope with no episodes.
+                observed["start"] = 0 * np.asarray(observed["theta"])
+        return observed
+
+    def notice(self, runs: Runs) -> Iterator[str]:
+        for arguments, observed in runs:
+            if arguments.get("replayed"):
+                yield from _drawing_mistakes(observed)
+            if arguments.get("watched"):
+                yield from _watched_mistakes(arguments, observed)
+            shape = arguments["rewards"].shape[1], arguments["features"].shape[1]
+            if np.shape(observed["theta"]) == shape[::-1] != shape:
+                yield "θ transposed: It needs a row for each action, and a column for each feature."
 
     def measure(self, arguments: Arguments, observed: Any) -> Any:
-        theta, finished = observed
+        theta, finished = observed["theta"], observed["finished"]
+        if arguments.get("replayed"):
+            if mistake := next(_foreign_randomness(observed), ""):
+                raise Rejected(str(Cause.parse(mistake)))
+            return {"the seed of `rng` decides the actions": True}
+        if arguments.get("watched"):
+            return _steps_taken(arguments, observed)
         features, episodes = arguments["features"], arguments["episodes"]
         shape = arguments["rewards"].shape[1], features.shape[1]
         if theta is None:
@@ -131,3 +190,60 @@ class TrainingTrial(Trial):
         best = np.exp(starts.max(axis=1) - np.logaddexp.reduce(starts, axis=1))
         choices = np.where(best > PREFERRED, starts.argmax(axis=1).astype(str), "none")
         return {"the action preferred in each start": ", ".join(choices)}
+
+
+def _foreign_randomness(observed: Any) -> Iterator[str]:
+    actions = observed["actions"]
+    if not np.array_equal(actions, observed["again"]):
+        yield (
+            "randomness that is not from rng: The same seed gave other actions. Draw from `rng`, "
+            "not from `np.random`, so that a seed can repeat an experiment."
+        )
+    elif np.array_equal(actions, observed["other"]) and len(set(actions)) > 1:
+        yield "a fixed seed: Another `rng` gave the same actions. Draw from the one you are given."
+
+
+def _drawing_mistakes(observed: Any) -> Iterator[str]:
+    yield from _foreign_randomness(observed)
+    if len({*observed["actions"], *observed["other"]}) == 1 < len(observed["actions"]):
+        yield (
+            "greedy actions: With no rewards to learn from, it chose the same action at every "
+            "step. Draw each action from the policy."
+        )
+
+
+def _changes(arguments: Arguments, observed: Any) -> tuple[np.ndarray, np.ndarray]:
+    """The first logits, and their change for a step size of 1, with a column for each step.
+
+    In a watched world, step t is the only visit to state t, whose one feature is number t. So
+    column t of θ shows what that step alone did.
+    """
+    steps, features = arguments["features"].shape
+    start, theta = np.array([observed["start"], observed["theta"]], dtype=float)
+    if len(theta) == features:
+        start, theta = start.T, theta.T
+    return start[:, :steps], (theta - start)[:, :steps] / arguments["step_size"]
+
+
+def _steps_taken(arguments: Arguments, observed: Any) -> dict[str, np.ndarray]:
+    """The same whichever actions were drawn: the logit of a score's own action moves most."""
+    start, change = _changes(arguments, observed)
+    scored = np.abs(change).argmax(axis=0), np.arange(change.shape[1])
+    chance = np.exp(start - np.logaddexp.reduce(start))[scored]
+    return {
+        "the weight of each step's score": change[scored] / (1 - chance),
+        "the sum of each step's changes to the logits": change.sum(axis=0),
+    }
+
+
+def _watched_mistakes(arguments: Arguments, observed: Any) -> Iterator[str]:
+    if np.any(observed["start"]):
+        yield "θ does not start at 0: With no episodes to learn from, it returns other numbers."
+    _, change = _changes(arguments, observed)
+    moved = np.abs(change).max(axis=0) > 1e-6
+    are_scores = moved[0] and np.allclose(change.sum(axis=0), 0, atol=1e-6)
+    if are_scores and (np.abs(change).argmax(axis=0) != observed["actions"])[moved].any():
+        yield (
+            "the score of another action: The update at a step favours an action that was not "
+            "played there. Draw each action once, and use it for both the step and the score."
+        )

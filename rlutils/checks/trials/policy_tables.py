@@ -1,11 +1,12 @@
 """Trials for answers that return action probabilities, of which several are equally right."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from rlutils.checks.comparing import DEFAULT_TOLERANCE, as_numbers
-from rlutils.checks.trials import Arguments, Rejected, Trial
+from rlutils.checks.trials import Arguments, Rejected, Runs, Trial
 
 
 class AnySplitOfTies(Trial):
@@ -21,6 +22,26 @@ class AnySplitOfTies(Trial):
             # Averaging would hide an action that has lost its share of the exploration.
             return probs
         return np.where(tied, probs[tied].mean(), probs)
+
+    def notice(self, runs: Runs) -> Iterator[str]:
+        results = [np.asarray(observed, dtype=float) for _, observed in runs]
+        if runs and all(result.size == 1 and result % 1 == 0 for result in results):
+            yield (
+                "an action in place of probabilities: Do not choose one. Return each one's chance."
+            )
+        elif (
+            len(runs) > 3
+            and all(
+                (np.isin(result, (0, 1)).all() and result.sum() == 1)
+                or np.ptp(result) == 0 < result.min()
+                for result in results
+            )
+            and any(np.ptp(result) == 0 for result in results[:-1])
+        ):
+            yield (
+                "a random draw in place of probabilities: Each result is all greedy or all random. "
+                "Do not toss the ε coin. Return the chance of each action over both its sides."
+            )
 
 
 class PoliciesInAnyOrder(Trial):

@@ -1,0 +1,182 @@
+"""Work out what is wrong with a failing answer. Nothing is claimed that was not observed."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rlutils.checks import observing
+from rlutils.checks.attempts import CHANGED_ARGUMENT, Kind, Outcome
+from rlutils.checks.causes import IN_PLACE, INTEGERS, Cause
+from rlutils.checks.comparing import agree, as_numbers, paired_parts
+from rlutils.checks.plain import count_numbers, identical
+from rlutils.checks.recognising import Recognition, recognise
+from rlutils.checks.recordings import Purpose, RecordedMistake, Recording, trial_named
+from rlutils.checks.results import ITERATOR_RETURNED, Result, is_right, result_of
+from rlutils.checks.translating import translated
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    causes: list[Cause] = field(default_factory=list)
+    """The mistakes that were recognised."""
+    remarks: list[str] = field(default_factory=list)
+    """What was seen of the failures that those do not account for."""
+    complete: bool = False
+    """Whether the causes account for every failure."""
+
+
+def diagnose(recording: Recording, results: list[Result], probed: Sequence[Outcome]) -> Diagnosis:
+    if all(result.passed for result in results):
+        return Diagnosis()
+    for mistake in recording.mistakes:
+        if _behaves_like(mistake, results, recording.tolerance):
+            return Diagnosis([Cause(mistake.name, mistake.message)], complete=True)
+    # Results may hold anything, and their arithmetic overflows freely.
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+        return _Examination(recording, results, probed).diagnosis()
+
+
+def _behaves_like(mistake: RecordedMistake, results: list[Result], tolerance: float) -> bool:
+    return all(
+        is_right(result.case, known, tolerance)
+        if result.passed
+        else known.kind is result.outcome.kind
+        and agree(known.value, result.outcome.value, tolerance)
+        for known, result in zip(mistake.outcomes, results, strict=True)
+    )
+
+
+class _Examination:
+    def __init__(self, recording: Recording, results: list[Result], probed: Sequence[Outcome]):
+        self.recording, self.results = recording, results
+        self.trial, self.tolerance = trial_named(recording.trial), recording.tolerance
+        finished = probed and not any(outcome.kind is Kind.STOPPED for outcome in probed)
+        self.probes = [
+            (probe, result_of(probe.case, outcome, self.trial, self.tolerance))
+            for probe, outcome in (zip(recording.probes, probed, strict=True) if finished else ())
+        ]
+        self.repeats = [result for probe, result in self.probes if probe.purpose is Purpose.REPEAT]
+        self.catalogued = [result for probe, result in self.probes if probe.catalogued]
+        self.special = {label for s in recording.symptoms if not s.passes for label in s.fails}
+
+    def diagnosis(self) -> Diagnosis:
+        recognition = Recognition([], [result.passed for result in self.catalogued])
+        if self.recording.table and self.catalogued:
+            recognition = recognise(
+                self.recording.table, self.catalogued, self.tolerance, self.special
+            )
+        noticed = self._noticed_by_trial() + self._symptoms(recognition.explained)
+        general = list(self._general_causes(recognition.explained))
+        causes = list({c.name: c for c in [*recognition.causes, *noticed, *general]}.values())
+        pairs = zip(self.catalogued, recognition.explained, strict=True)
+        unexplained = [result for result, explained in pairs if not explained]
+        if not (self.repeats or causes):
+            unexplained += [result for result in self.results if not result.passed]
+        if noticed:
+            unexplained = [result for result in unexplained if result.raw.kind is not Kind.RETURNED]
+        if causes:
+            # A student never sees the specification's own probes, so a cause must be enough there.
+            unseen = [result for probe, result in self.probes if probe.purpose is Purpose.OWN]
+            unexplained = [r for r in unexplained if all(r is not other for other in unseen)]
+        if causes and not unexplained:
+            strays = list(observing.stray_axes(self.catalogued))
+            return Diagnosis(causes, strays, complete=all(recognition.explained))
+        unexplained = unexplained or [result for result in self.results if not result.passed]
+        unexplained.sort(key=lambda result: count_numbers(result.case.arguments))
+        return Diagnosis(causes, list(dict.fromkeys(self._remarks(unexplained, bool(causes)))))
+
+    def _symptoms(self, explained: list[bool]) -> list[Cause]:
+        pairs = zip(self.catalogued, explained, strict=True)
+        failing = {result.case.label for result, known in pairs if not known}
+        return [
+            Cause.parse(each.text)
+            for each in self.recording.symptoms
+            if failing.intersection(each.fails)
+            and (each.passes not in failing if each.passes else failing <= self.special)
+        ]
+
+    def _noticed_by_trial(self) -> list[Cause]:
+        own = [result for probe, result in self.probes if probe.purpose is Purpose.OWN]
+        runs = [
+            (result.case.arguments, result.raw.value)
+            for result in (self.repeats or self.results) + own
+            if result.raw.kind is Kind.RETURNED
+        ]
+        noticed = []
+        try:
+            for text in self.trial.notice(runs):
+                noticed.append(Cause.parse(text))
+        except Exception:
+            pass  # The answer's result has the wrong form, which `measure` has reported.
+        return noticed
+
+    def _general_causes(self, explained: list[bool]) -> Iterator[Cause]:
+        """What separates a case from its repeat: integers, and the rules that probes overlook."""
+        objections = [r.outcome.value for r in self.results if r.outcome.kind is Kind.REJECTED]
+        changed = [text for text in objections if text.startswith(CHANGED_ARGUMENT)]
+        if ITERATOR_RETURNED in objections:
+            yield Cause("an iterator for an array", ITERATOR_RETURNED)
+        if changed:
+            advice = "`+=` and assignments to entries alter the caller's array, under any name."
+            yield Cause(IN_PLACE, f"{changed[0]} {advice}")
+            return
+        for result, repeat, known in zip(self.results, self.repeats, explained, strict=False):
+            if names := self._integers_that_matter(result, repeat, known):
+                yield Cause(
+                    INTEGERS,
+                    f"It behaves differently when {' and '.join(names)} "
+                    f"hold{'s' * (len(names) < 2)} "
+                    "integers than on the same numbers as floats. An array copied from integers, "
+                    "or made like them, cannot hold fractions.",
+                )
+                return
+
+    def _integers_that_matter(self, result: Result, repeat: Result, known: bool) -> list[str]:
+        given, floats = result.case.arguments, repeat.case.arguments
+        names = [f"`{name}`" for name in given if not identical(given[name], floats[name])]
+        if result.passed or not repeat.returned:
+            return []
+        if result.outcome.kind is Kind.RAISED:
+            return names
+        if not result.returned or agree(repeat.outcome.value, result.outcome.value, self.tolerance):
+            return []
+        # Two runs of an answer that draws random numbers differ too, so there must be more to it.
+        return names if known or _lost_fractions(repeat.outcome.value, result.outcome.value) else []
+
+    def _remarks(self, unexplained: list[Result], has_causes: bool) -> Iterator[str]:
+        """The first failure that gave no result, and what the wrong results have in common."""
+        if failed := [result for result in unexplained if not result.returned]:
+            yield _without_result(failed[0])
+        if wrong := [result for result in unexplained if result.returned]:
+            # Beside a known mistake, a rule could only describe that mistake again.
+            widespread = not has_causes or 2 * len(wrong) > len(self.catalogued)
+            remarks = observing.remarks(wrong, self.catalogued, self.probes, self.tolerance)
+            if remarks and widespread:
+                yield from remarks
+            elif has_causes:
+                yield f"That does not account for the case “{wrong[0].case.label}”."
+            else:
+                yield observing.difference(wrong[0], self.tolerance)
+        fine = [r for r in self.catalogued if all(r is not other for other in unexplained)]
+        yield from observing.assumed_shapes(fine, unexplained)
+        if not has_causes:
+            yield from observing.where_it_fails(self.results)
+
+
+def _without_result(result: Result) -> str:
+    kind, text = result.outcome[:2]
+    if kind is Kind.RAISED:
+        return translated(result.outcome, result.case.arguments)
+    if kind is Kind.OPEN:
+        return f"On some inputs it reaches the `raise NotImplementedError()` in `{text}`."
+    return text
+
+
+def _lost_fractions(on_floats: object, on_integers: object) -> bool:
+    pairs = ((as_numbers(a), as_numbers(b)) for _, a, b in paired_parts(on_floats, on_integers))
+    return any(
+        a is not None and b is not None and bool((a % 1 > 0).any() and (b % 1 == 0).all())
+        for a, b in pairs
+    )
