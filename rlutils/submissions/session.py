@@ -7,13 +7,14 @@ import itertools
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
 from rlutils.checks.attempts import Kind, Outcome
 from rlutils.checks.judging import Verdict, judge
 from rlutils.checks.recordings import Recording
+from rlutils.checks.trials import Arguments
 from rlutils.submissions import watchdog
 from rlutils.submissions.differences import (
     exhausts_the_process,
@@ -189,13 +190,17 @@ class Session:
         if name not in run.recordings or not self._is_due(run, name, moment):
             return
         recording = run.recordings[name]
-        outcomes = self._call(process, recording)
+        outcomes = self._call(process, recording, [case.arguments for case in recording.cases])
         spoilt = any(map(exhausts_the_process, outcomes))
         if not (spoilt and self._deserves_another_try(process, (run, name, moment))):
             outcomes += outcomes[-1:] * (len(recording.cases) - len(outcomes))
             verdict = run.verdicts.setdefault(name, {})[moment] = judge(recording, outcomes)
             if verdict.passed and self._export:
                 self.exported[name] = process.ask(("export", name), self._in_all)
+            if not spoilt and (probes := verdict.probes_wanted):
+                probed = self._call(process, recording, probes)
+                spoilt = any(map(exhausts_the_process, probed))
+                run.verdicts[name][moment] = replace(verdict, probed=() if spoilt else probed)
         if spoilt:
             raise Lost
 
@@ -227,12 +232,13 @@ class Session:
             if each.code and each.role is not Role.CHECK and each.code not in imported
         )
 
-    def _call(self, process: Process, recording: Recording) -> list[Outcome]:
+    def _call(
+        self, process: Process, recording: Recording, cases: list[Arguments]
+    ) -> list[Outcome]:
         """An outcome for each case, or fewer if one of them ends the child."""
         patience = WHILE_COMPILING if self._compiles else 1
         limit = watchdog.REQUEST_SECONDS
         for_all_cases = Allowance(limit, f"It was stopped after {limit} s in all.")
-        cases = [case.arguments for case in recording.cases]
         outcomes: list[Outcome] = []
         try:
             for _ in cases:
