@@ -61,7 +61,7 @@ def test_the_safest_policy_is_uniform():
 def test_the_buttons_play_a_match(monkeypatch):
     shown = []
     monkeypatch.delenv("RLCOURSE_STILL", raising=False)
-    monkeypatch.setattr(draw, "display", shown.append)
+    monkeypatch.setattr(draw, "show_live", lambda widget, *_: shown.append(widget))
     draw.rock_paper_scissors()
     buttons, board = shown[0].children
     assert all(isinstance(button, ipywidgets.Button) for button in buttons.children)
