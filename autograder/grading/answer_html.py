@@ -57,12 +57,12 @@ class _Page:
 
     def add_markdown(self, cell: Cell) -> None:
         """Its pictures follow its text."""
-        pictures = list(_attached(cell))
+        pictures, attached = list(_attached(cell)), set(map(unquote, cell.attachments))
 
         def take_out(picture: re.Match[str]) -> str:
             target = unquote(picture["pasted"] or picture["named"] or picture["tagged"]).strip()
             name = target.removeprefix("attachment:")
-            if name != target and name in map(unquote, cell.attachments):
+            if (name != target and name in attached) or len(pictures) > MAX_IMAGES:
                 return ""
             if not (source := target if target.startswith("data:") else self._from_file(target)):
                 return f"[The picture {name[:100]} was not handed in.]"
@@ -104,7 +104,8 @@ class _Page:
     def _add_picture(self, source: str) -> None:
         self._images += 1
         if self._images > MAX_IMAGES:
-            self.parts.append(_note("Further pictures are left out."))
+            if self._images == MAX_IMAGES + 1:
+                self.parts.append(_note("Further pictures are left out."))
         elif len(source) > self._image_room:
             self.parts.append(_note("A large picture is left out."))
         elif not _is_safe(source):

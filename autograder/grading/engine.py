@@ -16,7 +16,7 @@ from rlutils.checks.explaining import failure_html
 from rlutils.checks.notebook_file import UnreadableNotebook, read_cells
 from rlutils.errors import CourseError
 from rlutils.submissions.examining import Examined, examine
-from rlutils.submissions.findings import unusable
+from rlutils.submissions.findings import is_absent, unusable
 from rlutils.submissions.process import Launcher, unconfined_child
 from rlutils.submissions.program import Program
 from rlutils.submissions.session import Session
@@ -85,7 +85,7 @@ def _mark(task: Task, examined: Examined, program: Program) -> Mark:
         return Mark(task.name, "correct", task.points, finding.message, code)
     score = round(task.points * share_earned(examined.verdict), 2)
     status = "partial" if finding.status == "wrong" and score > 0 else finding.status
-    if shown is None or shown.passed:
+    if shown is None or shown.passed or is_absent(shown):
         return Mark(task.name, status, score, finding.message, code)
     mistake = shown.mistake.name if shown.mistake else ""
     return Mark(task.name, status, score, finding.message, code, mistake, failure_html(shown))

@@ -26,7 +26,8 @@ class Job:
     @property
     def fingerprint(self) -> str:
         """Changes exactly when the marks might."""
-        heading = repr((self.version, self.secret, sorted(self.files.items())))
+        files = sorted((name, hashlib.sha256(data).digest()) for name, data in self.files.items())
+        heading = repr((self.version, self.secret, files))
         return hashlib.sha256(heading.encode() + (self.content or b"")).hexdigest()
 
 

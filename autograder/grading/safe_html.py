@@ -1,7 +1,7 @@
 """Render Markdown and formulas as HTML in which nothing can run or be fetched."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import Any
 from xml.etree import ElementTree
@@ -90,6 +90,7 @@ class _Renderer(mistune.HTMLRenderer):
         return _formula(text, "block")
 
 
+@lru_cache(maxsize=1024)  # A class writes the same few formulas again and again.
 def _formula(latex: str, display: str) -> str:
     """MathML, or else the LaTeX as it was typed: never a part of it."""
     try:

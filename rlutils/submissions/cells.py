@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from rlutils.submissions.statements import Statement, statements_of, unparsed
+from rlutils.submissions.statements import Statement, statements_of, undivided, unparsed
 
 MAX_CELL_CHARACTERS = 200_000
 # IPython's translator reads the whole cell again for each magic in it.
 _MOST_TRANSLATED = 400_000
-_MOST_PIECES_JOINED = 40
+_MOST_PIECES, _MOST_PIECES_JOINED = 1000, 40
 _MOST_REPAIRS = 20
 _UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAGIC = re.compile(r"(?:^|=)[ \t]*+[%!?,;/]|\?[ \t]*$", re.M)
@@ -32,7 +32,8 @@ def split_cell(source: str) -> tuple[Statement, ...]:
         problem = f"it is longer than {MAX_CELL_CHARACTERS:,} characters"
         return (unparsed(source[:MAX_CELL_CHARACTERS], doubt=problem),)
     with warnings.catch_warnings(action="ignore"):
-        return tuple(_split(source.replace("\r", "\n"), depth=0))
+        statements = tuple(_split(source.replace("\r", "\n"), depth=0))
+    return statements if len(statements) <= _MOST_PIECES else (undivided(source),)
 
 
 def _split(source: str, depth: int) -> list[Statement]:
@@ -84,21 +85,25 @@ def _salvage(python: str) -> Iterator[Statement]:
     lines = python.split("\n")
     starts = [n for n, line in enumerate(lines) if n == 0 or _STARTS_STATEMENT.match(line)]
     pieces = ["\n".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
+    if len(pieces) > _MOST_PIECES:
+        yield unparsed(python, doubt="it is long, and some of it cannot be parsed")
+        return
     at = 0
     while at < len(pieces):
-        for end in range(at + 1, min(at + _MOST_PIECES_JOINED, len(pieces)) + 1):
-            text = "\n".join(pieces[at:end])
-            if not isinstance(tree := _parse(text), Exception):
-                yield from statements_of(tree, text)
-                break
-            if not _is_unfinished(tree, text):
-                end = at + 1
-                yield from _broken(pieces[at], starts[at])
-                break
-        else:
-            end = at + 1
-            yield from _broken(pieces[at], starts[at])
-        at = end
+        joined, statements = _shortest_that_parses(pieces[at : at + _MOST_PIECES_JOINED])
+        yield from statements if joined else _broken(pieces[at], starts[at])
+        at += joined or 1
+
+
+def _shortest_that_parses(pieces: list[str]) -> tuple[int, list[Statement]]:
+    """How many of the pieces that takes, or 0, and their statements."""
+    for count in range(1, len(pieces) + 1):
+        text = "\n".join(pieces[:count])
+        if not isinstance(tree := _parse(text), Exception):
+            return count, statements_of(tree, text)
+        if not _is_unfinished(tree, text):
+            break
+    return 0, []
 
 
 def _is_unfinished(error: Exception, text: str) -> bool:

@@ -136,4 +136,8 @@ def silence_standard_streams() -> None:
 def main() -> None:
     channel = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     silence_standard_streams()
+    if hasattr(os, "register_at_fork"):
+        # The supervisor waits until nobody holds its pipe, so a student's workers must not.
+        replies = channel[1].fileno()
+        os.register_at_fork(after_in_child=lambda: os.dup2(1, replies))
     serve(*channel)

@@ -7,11 +7,9 @@ the student's cells have run.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from rlutils.checks.attempts import Kind
 from rlutils.checks.judging import Verdict
 from rlutils.checks.recordings import Recording, load_recording
-from rlutils.submissions.child import undefined
-from rlutils.submissions.findings import Finding, describe, doubt_about
+from rlutils.submissions.findings import Finding, describe, doubt_about, is_absent
 from rlutils.submissions.session import Moment, Run, Session
 
 Recordings = Callable[[str], Recording]
@@ -103,8 +101,7 @@ def _best(runs: list[Run], name: str, worth: Callable[[Verdict], float]) -> tupl
     def merit(candidate: tuple[Run, Moment]) -> tuple[object, ...]:
         run, moment = candidate
         verdict = run.verdicts[name][moment]
-        first = verdict.outcomes[0]
-        absent = verdict.open or (first.kind is Kind.RAISED and first.value == undefined(name))
-        return worth(verdict), not absent, moment.statement in run.statements, moment, run.strict
+        at_a_check = moment.statement in run.statements
+        return worth(verdict), not is_absent(verdict), at_a_check, moment, run.strict
 
     return max(((run, moment) for run in runs for moment in run.verdicts[name]), key=merit)

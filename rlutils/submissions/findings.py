@@ -30,6 +30,9 @@ def doubt_about(program: Program, name: str, run: Run, told: Run | None = None) 
     """Why a failure in `run` may not be the student's. Only the words of `told` are quoted."""
     gaps = program.bearing_on([name]).intersection(run.gaps)
     errors = [outcome.value for outcome in _raised(run, name) if may_differ_in_jupyter(outcome)]
+    too_deep = [e.value for e in _raised(run, name) if e.value.startswith("RecursionError")]
+    if too_deep and _saved_as_passing(program, name):
+        errors += too_deep
     # Whatever the guess at what bears on the answer, a missing name is plain evidence.
     missing = {m[1] for outcome in _raised(run, name) if (m := _UNDEFINED.match(outcome.value))}
     left_out = {at for each in missing for at in program.binders[each] if at not in run.statements}
@@ -40,10 +43,11 @@ def doubt_about(program: Program, name: str, run: Run, told: Run | None = None) 
     provisional = any(map(lacks_a_library, [*errors, *(run.gaps[at] for at in gaps)]))
     if gaps or left_out:
         at = min(gaps or left_out)
-        reason = (told.gaps if told else {}).get(at, "it was left out")
-        cause = f"`{program.statements[at].first_line}` did not work here: {reason}"
+        reason = f": {told.gaps[at]}" if told and at in told.gaps else ""
+        cause = f"`{program.statements[at].first_line}` did not work here{reason}"
     else:
-        quoted = [each.value for each in _raised(told, name) if may_differ_in_jupyter(each)]
+        said = sorted(_raised(told, name), key=may_differ_in_jupyter, reverse=True)
+        quoted = [each.value for each in said]
         cause = f"It raised {quoted[0]}" if quoted else "It needs something that is missing here"
     return Finding("error", f"{_IN_DOUBT}. {cause.rstrip('.')}.", True, provisional)
 
@@ -52,12 +56,14 @@ def describe(program: Program, verdict: Verdict, shown: Verdict | None, told: Ru
     """Describe a failure. Nothing that the child said is taken from `verdict`."""
     name = verdict.recording.name
     errors = [o.value for _, o in (shown.failures if shown else ()) if o.kind is Kind.RAISED]
-    if (verdict.open or undefined(name) in errors) and (reason := unusable(program, name)):
+    if is_absent(verdict) and (reason := unusable(program, name)):
         return Finding("error", reason[1])
     if verdict.open:
         if name not in program.answered:
             return Finding("unanswered", "Not answered.")
         return Finding("error", "It, or an exercise that it calls, raises NotImplementedError.")
+    if is_absent(verdict) and not program.binders[name]:
+        return Finding("error", f"The notebook defines no function called `{name}`.")
     if verdict.stopped:
         stop = next(each for each in verdict.outcomes if each.kind is Kind.STOPPED)
         return Finding("stopped", stop.value)
@@ -65,8 +71,6 @@ def describe(program: Program, verdict: Verdict, shown: Verdict | None, told: Ru
         labels = "; ".join(dict.fromkeys(case.label for case, _ in verdict.failures))
         passes = "It passes the visible cases, but not other" if shown else "It fails"
         return Finding("wrong", f"{passes} inputs of these kinds: {labels}.")
-    if undefined(name) in errors and not program.binders[name]:
-        return Finding("error", f"The notebook defines no function called `{name}`.")
     message = diagnosis(shown)
     broken = program.bearing_on([name]).intersection(told.errors)
     if errors and broken and not shown.mistake:
@@ -75,6 +79,13 @@ def describe(program: Program, verdict: Verdict, shown: Verdict | None, told: Ru
     if any(error.startswith("MemoryError") for error in errors):
         return Finding("stopped", "It ran out of memory.")
     return Finding("stopped" if shown.stopped else "wrong", message)
+
+
+def is_absent(verdict: Verdict) -> bool:
+    """Whether there was only a stub to call, or nothing at all."""
+    first = verdict.outcomes[0]
+    is_undefined = first.kind is Kind.RAISED and first.value == undefined(verdict.recording.name)
+    return verdict.open or is_undefined
 
 
 def unusable(program: Program, name: str) -> tuple[str, str] | None:
@@ -86,6 +97,12 @@ def unusable(program: Program, name: str) -> tuple[str, str] | None:
         if cell.kind != "code" and re.search(rf"\bdef[ \t]+{name}\b", cell.source):
             return cell.source, "It stands in a text cell. Change the cell's type to Code."
     return None
+
+
+def _saved_as_passing(program: Program, name: str) -> bool:
+    """Some versions of IPython allow three times as many nested calls as Python does."""
+    checks = (cell for cell in program.cells if "check" in cell.source and name in cell.source)
+    return any(f"✓ `{name}`" in str(cell.outputs) for cell in checks)
 
 
 def _raised(run: Run | None, name: str) -> Iterator[Outcome]:

@@ -4,7 +4,6 @@ import __future__
 
 import ast
 import builtins
-import importlib
 import inspect
 import linecache
 import sys
@@ -12,6 +11,7 @@ import types
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -41,13 +41,16 @@ class Kernel:
         sys.meta_path.append(self)
         self._shell: Any = None
         self._cell = self._flags = 0
+        self._checksum = zlib.crc32("".join(cells).encode())
         self._unlike_jupyter: list[str] = []
 
     def run(self, code: str, cell: int, ends_cell: bool) -> Outcome:
         """The outcome is REJECTED if something was left undone here, without an error."""
         self._unlike_jupyter.clear()
-        importlib.invalidate_caches()
         try:
+            if "import" in code:
+                # A module may have been written within the same tick of the folder's clock.
+                sys.path_importer_cache.pop(str(Path.cwd()), None)
             if "IPython" in code:
                 self._get_ipython()
             if self._shell and cell != self._cell:
@@ -69,8 +72,8 @@ class Kernel:
             self._unlike_jupyter.append(f"ModuleNotFoundError: No module named {name!r}")
 
     def _execute(self, code: str, ends_cell: bool) -> None:
-        # Numba knows a notebook's functions by a name like this, and `inspect` by their lines.
-        name = f"<ipython-input-{self._cell}-{zlib.crc32(code.encode()):x}>"
+        # Numba caches a notebook's functions under a name like this, which no other may share.
+        name = f"<ipython-input-{self._cell}-{zlib.crc32(code.encode(), self._checksum):x}>"
         linecache.cache[name] = (len(code), None, f"{code}\n".splitlines(keepends=True), name)
         flags = self._flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         compiled = None

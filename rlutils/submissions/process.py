@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
@@ -58,10 +59,20 @@ def unconfined_child(code: str) -> Iterator[Child]:
             stdout=subprocess.PIPE,
             cwd=scratch,
             env=os.environ | child_environment(Path(scratch)),
+            start_new_session=True,
         )
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError), process:
-            yield Child(process.stdin, process.stdout, Path(scratch))
+            try:
+                yield Child(process.stdin, process.stdout, Path(scratch))
+            finally:
+                _end_with_its_workers(process.pid)
+
+
+def _end_with_its_workers(leader: int) -> None:
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader, signal.SIGKILL)
 
 
 class Process:
@@ -82,7 +93,10 @@ class Process:
             if request:
                 self._child.requests.write(pickle.dumps(request))
                 self._child.requests.flush()
-            return _receive(self._child)
+            outcome = _receive(self._child)
+            if outcome.kind is Kind.STOPPED:
+                raise ValueError("only the supervisor says why a child was stopped")
+            return outcome
         except (OSError, ValueError):
             raise Lost(self.watchdog.reason or "It ended or crashed the Python process.") from None
         finally:

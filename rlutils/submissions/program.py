@@ -10,6 +10,10 @@ from rlutils.checks.notebook_file import Cell, UnreadableNotebook, answered, rea
 from rlutils.submissions.cells import split_cell
 from rlutils.submissions.statements import Role, Statement
 
+MAX_STATEMENTS = 3000
+_THE_REST = Statement(
+    "# The rest of the notebook", "", Role.UNPARSED, opaque=True, doubt="there is too much code"
+)
 _IMPORTS_EXPERIMENTS = re.compile(r"\brlutils(?:\.| import )(?:experiments|plots|ars)\b")
 _COMPILES = re.compile(r"\bnumba\b|\brlutils\b(?! import (?:check|ready)$)", re.M)
 _WRITES_FILE = re.compile(r"%%(?:writefile|file) +(?:-a +)?(\S+)")
@@ -102,6 +106,10 @@ class Program:
         """An experiment is what uses the course's runners and plots, or what they have made."""
         theirs: set[str] = set()
         for number, source in enumerate(self.code_cells):
+            if len(self.statements) > MAX_STATEMENTS:
+                self.statements.append(_THE_REST)
+                self.cell_of.append(number)
+                return
             for whole in split_cell(source):
                 is_import = whole.role is Role.IMPORT
                 uses = bool(

@@ -133,7 +133,8 @@ class Session:
         if outcome.kind is Kind.RETURNED:
             return
         run.errors[at] = outcome.value
-        if statement.opaque or may_differ_in_jupyter(outcome._replace(line=statement.code)):
+        located = outcome._replace(line=statement.code)
+        if statement.opaque or may_differ_in_jupyter(located) or exhausts_the_process(outcome):
             run.gaps[at] = outcome.value
 
     @cached_property

@@ -51,6 +51,8 @@ class ZMQInteractiveShell(InteractiveShell):
 
 
 def start_shell(main: ModuleType, report: Callable[[str], None]) -> ZMQInteractiveShell:
+    # To `%run` a notebook takes nbformat, which would spend a second on this optional grammar.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     config = Config(
         HistoryManager={"enabled": False, "hist_file": ":memory:"},
         InteractiveShell={"display_page": True},

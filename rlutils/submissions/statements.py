@@ -65,8 +65,13 @@ class Statement:
 def statements_of(tree: ast.Module, source: str) -> list[Statement]:
     try:
         return list(_statements(tree.body, source.split("\n")))
-    except RecursionError:
-        return [replace(unparsed(source), code=source, role=Role.OTHER)]
+    except (RecursionError, ValueError, MemoryError):
+        return [undivided(source)]
+
+
+def undivided(code: str) -> Statement:
+    """Code that is too long or too deeply nested to look into. It runs as one."""
+    return replace(unparsed(code), code=code, role=Role.OTHER)
 
 
 def unparsed(source: str, *, error: str = "", doubt: str = "") -> Statement:

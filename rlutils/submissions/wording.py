@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from rlutils.checks.notebook_file import PLACEHOLDER
 
@@ -16,7 +16,8 @@ _ASKS = re.compile(
     r"[^.?]{0,300}[.?])\s*"
 )
 _LONGEST_LINE = 1000
-_MOST_LINES = 200
+_MOST_LINES = 100
+_MOST_COMPARED = 10_000
 
 
 def title(text: str) -> str:
@@ -26,8 +27,8 @@ def title(text: str) -> str:
 
 def shared(text: str, original: str) -> float:
     """The share of the original's pairs of neighbouring words that the text holds."""
-    wanted = _word_pairs(original)
-    return len(wanted & _word_pairs(text)) / len(wanted) if wanted else 0.0
+    wanted = _word_pairs(original[:_MOST_COMPARED])
+    return len(wanted & _word_pairs(text[:_MOST_COMPARED])) / len(wanted) if wanted else 0.0
 
 
 def added_to_question(text: str, question: str) -> str:
@@ -67,7 +68,7 @@ def _added_to_line(line: str, originals: Sequence[str], original: str) -> str | 
     if not bare or len(bare) > _LONGEST_LINE:
         return line
     # The student may have typed on, behind the line's last sentence.
-    ends = [*(match.end() for match in _SENTENCE_END.finditer(bare)), len(bare)][-20:]
+    ends = [*(match.end() for match in islice(_SENTENCE_END.finditer(bare), 10)), len(bare)]
     likeness, end = max((_likeness(bare[:end], originals), end) for end in ends)
     if likeness < 0.7 or shared(original, bare[end:]) >= 0.7:
         # An earlier wording may also have been broken into lines at other places.
@@ -84,4 +85,4 @@ def _likeness(line: str, originals: Sequence[str]) -> float:
 
 @lru_cache(maxsize=2048)
 def _word_pairs(text: str) -> frozenset[tuple[str, str]]:
-    return frozenset(pairwise(re.findall(r"\w+", text[:10_000].casefold())))
+    return frozenset(pairwise(re.findall(r"\w+", text.casefold())))

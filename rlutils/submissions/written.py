@@ -139,7 +139,8 @@ def _original(cell: Cell, handed_out: Sequence[Cell], given: set[str]) -> str | 
         return "" if _is_course_cell(cell) or _COURSE_CODE.search(text) else None
     texts = (other.source for other in handed_out if other.kind != "code" and not other.grade_id)
     overlap, original = max(((shared(text, each), each) for each in texts), default=(0.0, ""))
-    if overlap >= 0.5:
+    # A few words in common with a short cell are no sign.
+    if overlap >= 0.5 and (_is_course_cell(cell) or len(original.split()) >= 12):
         return original
     return "" if _is_course_cell(cell) else None
 

@@ -1,6 +1,25 @@
 """`rlcourse check`."""
 
-from tests.support import QUESTION, RIGHT, TARGET, WRONG, answer, hand_in, rlcourse, run, solved
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from rlutils.submissions.self_check import check_notebook
+from tests.grading.habits import with_cells
+from tests.support import (
+    QUESTION,
+    RIGHT,
+    TARGET,
+    WRONG,
+    answer,
+    hand_in,
+    rlcourse,
+    run,
+    solved,
+    wait_until,
+)
 
 
 def test_a_solved_notebook_passes_under_any_name(tmp_path):
@@ -20,6 +39,20 @@ def test_it_sees_the_notebooks_folder_and_lists_the_written_answers(tmp_path):
     assert ["written", QUESTION, "It", "cancels."] in lines
     assert [line[0] for line in lines].count("empty") == 1
     assert script.read_bytes()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the workers are forked")
+def test_workers_that_a_scratch_cell_leaves_behind_are_ended(tmp_path):
+    pid = tmp_path / "pid"
+    forks = (
+        f"if not (worker := os.fork()): time.sleep(999)\nopen({str(pid)!r}, 'w').write(str(worker))"
+    )
+    notebook = with_cells(answer("os._exit(0)"), ["import os, time", forks])
+    findings, _ = check_notebook(hand_in(tmp_path, "me", notebook))
+    assert findings[TARGET].status == "stopped"
+    with suppress(psutil.NoSuchProcess):
+        worker = psutil.Process(int(pid.read_text()))
+        wait_until(lambda: worker.status() == psutil.STATUS_ZOMBIE)
 
 
 def test_each_kind_of_failure_is_reported_and_the_rest_is_checked(tmp_path):

@@ -17,7 +17,7 @@ import rlutils
 from autograder.assignments import load_assignment
 from autograder.grading import engine
 from autograder.grading.results import Result, deciding_files
-from autograder.paths import PACKAGE, notebook_names
+from autograder.paths import PACKAGE, SOLUTIONS, notebook_names
 from autograder.sandbox import launching, readable
 from rlutils.checks.notebook_file import Cell
 from rlutils.errors import CourseError
@@ -25,7 +25,18 @@ from rlutils.submissions import differences, session, watchdog
 from rlutils.submissions.cells import split_cell
 from rlutils.submissions.program import Program
 from tests.grading.habits import right, with_cells, wrong
-from tests.support import NOTEBOOK, RIGHT, TARGET, WRONG, answer, encoded, linux_only, lost, marks
+from tests.support import (
+    NOTEBOOK,
+    RIGHT,
+    TARGET,
+    WRONG,
+    answer,
+    encoded,
+    index_of,
+    linux_only,
+    lost,
+    marks,
+)
 
 pytestmark = linux_only
 NESTED_QUOTES = 'print(f"{dict(a=1)["a"]}")'
@@ -88,6 +99,16 @@ def test_what_an_answer_needed_and_did_not_get_is_left_to_a_person(kind, impatie
     assert lost(found) == {TARGET: None}
     assert (found[TARGET].status, found[TARGET].provisional) == ("error", provisional)
     assert cause in found[TARGET].message
+
+
+def test_a_recursion_that_passed_in_another_ipython_is_left_to_a_person():
+    down = "def down(n): return down(n - 1) if n else 1"
+    notebook = with_cells(answer(f"return down(2000) * {RIGHT}"), [down])
+    assert lost(marks(notebook)) == {TARGET: 0}
+    saved = json.loads((SOLUTIONS / f"{NOTEBOOK}.ipynb").read_bytes())
+    check = f"check_{TARGET}"
+    notebook["cells"][index_of(notebook, check)] = saved["cells"][index_of(saved, check)]
+    assert lost(marks(notebook)) == {TARGET: None}
 
 
 def test_a_library_that_is_installed_later_gives_the_mark(tmp_path, monkeypatch):

@@ -325,11 +325,18 @@ def test_a_near_miss_earns_part_of_the_marks_and_the_same_at_a_regrade():
 
 @pytest.mark.parametrize(
     "leak",
-    ["raise ValueError(SEEN)", "raise NotImplementedError(SEEN)", "print(SEEN); return str(SEEN)"],
+    [
+        "raise ValueError(SEEN)",
+        "raise NotImplementedError(SEEN)",
+        "raise PermissionError(1, SEEN[-99:], 'not permitted')",
+        "print(SEEN); return str(SEEN)",
+        "import rlutils.submissions.child as c; c.attempt = lambda *_: ['stopped', SEEN, '', '']",
+    ],
 )
 def test_hidden_inputs_cannot_be_carried_into_feedback(leak):
     remember = ["open('f', 'a').write(str(values.tolist()))", "SEEN = open('f').read()"]
-    mark = marks(with_cells(answer(*remember, leak)))[TARGET]
+    tells_later = "T = open(open('f').read()[:200])"
+    mark = marks(with_cells(answer(*remember, leak, "T"), after=[tells_later]))[TARGET]
     shown = {v for case in visible_recording(EXERCISE).cases for v in case.arguments["values"]}
     hidden = {v for case in hidden_recording(EXERCISE, 1).cases for v in case.arguments["values"]}
     secrets = [str(value)[:8] for value in hidden - shown if len(str(value)) > 8]
