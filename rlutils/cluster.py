@@ -72,10 +72,9 @@ def connect(address: str, packages: Sequence[str] = ("rlutils",)) -> Iterator[Cl
 @cache
 def source_digest(package: str) -> str:
     """A digest of a package's code, the same for a checkout and for a wheel made from it."""
-    found = importlib.util.find_spec(package)
-    if found is None or found.origin is None:
+    if importlib.util.find_spec(package) is None:
         return "not installed"
-    root, digest = Path(found.origin).parent, hashlib.sha256()
+    root, digest = Path(importlib.import_module(package).__path__[0]), hashlib.sha256()
     for path in sorted([*root.rglob("*.py"), *root.rglob("*.xml")]):
         if not _NOT_THE_PACKAGE.intersection(path.relative_to(root).parts):
             digest.update(path.read_text(encoding="utf-8").encode())
