@@ -1,1 +1,3 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
+
+__version__ = "2.0.0"

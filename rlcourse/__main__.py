@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 import rlcourse
+from rlcourse._console import accept_any_text
 
 
 class _Course(click.Group):
@@ -36,6 +37,7 @@ def commands() -> click.Group:
 def main() -> None:
     # jsonschema, under nbformat, would spend a second on this optional grammar for IRIs.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    accept_any_text()
     commands()()
 
 

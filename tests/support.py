@@ -119,12 +119,13 @@ def scores(course, student):
 def copy_of_project(folder):
     """A copy that a test may edit, and the options that make commands use it."""
     ignore = shutil.ignore_patterns("__pycache__")
-    for name in ("rlcourse", "autograder", "solutions", "notebooks", "docs"):
+    for name in ("rlcourse", "autograder", "solutions", "notebooks", "docs", "requirements"):
         shutil.copytree(ROOT / name, folder / name, ignore=ignore)
     # With its compiled kernels, which are tied to the files' times.
     shutil.copytree(ROOT / "rlutils", folder / "rlutils")
-    for name in ("run.py", "pyproject.toml", "requirements.txt", "README.md", ".gitignore"):
-        shutil.copy(ROOT / name, folder)
+    for name in ("run.py", "pyproject*.toml", "requirements.txt", "README.md", ".gitignore"):
+        for path in ROOT.glob(name):
+            shutil.copy(path, folder)
     return {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(folder)}}
 
 
