@@ -12,6 +12,7 @@ from nbgrader.utils import compute_checksum, is_solution
 
 from autograder.building.executing import execute
 from autograder.building.masters import read_master
+from autograder.grading.earlier_questions import remember_questions
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.proving.catalogue import visible_faults
 from autograder.recording import fresh_recording, stored_recording
@@ -39,6 +40,8 @@ def build(chosen: Sequence[str] = (), *, rerun: bool = False) -> Iterator[Path]:
     for name in notebook_names(chosen):
         solution, outdated = _plan(name)
         for path, content in outdated.items():
+            if path.parent == NOTEBOOKS:
+                remember_questions(path, content)
             write_atomically(path, content)
             yield path
         path = SOLUTIONS / f"{name}.ipynb"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from autograder.assignments import Assignment
 from autograder.grading.answer_html import answer_html
+from autograder.grading.earlier_questions import earlier_questions
 from autograder.grading.results import Mark
 from rlutils.checks.notebook_file import Cell
 from rlutils.submissions.written import Written, find_written
@@ -14,7 +15,8 @@ _ELSEWHERE = "<p>[The answer may be in this text, which stands elsewhere in the 
 def mark_written(
     assignment: Assignment, cells: Sequence[Cell], files: Mapping[str, bytes]
 ) -> dict[str, Mark]:
-    return {each.name: _mark(each, files) for each in find_written(assignment.cells, cells)}
+    found = find_written(assignment.cells, cells, earlier_questions(assignment.name))
+    return {each.name: _mark(each, files) for each in found}
 
 
 def _mark(written: Written, files: Mapping[str, bytes]) -> Mark:

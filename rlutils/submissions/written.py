@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
-from rlutils.submissions.wording import POINTS, added_to, added_to_question, shared, title
+from rlutils.submissions.wording import POINTS, added_to_question, added_to_text, shared, title
 
 # The build numbers the course's cells. Jupyter gives a student's new cells random ids.
 _COURSE_ID = re.compile(r"cell-(\d{1,4})")
@@ -31,13 +31,16 @@ class Written:
         return title(self.question)
 
 
-def find_written(handed_out: Sequence[Cell], cells: Sequence[Cell]) -> list[Written]:
-    """`handed_out` is today's notebook. The student may have been given an earlier one."""
-    answers = [
-        Written(cell.grade_id, above.source)
-        for above, cell in pairwise(handed_out)
-        if cell.grade_id and cell.kind != "code"
-    ]
+def questions_in(handed_out: Sequence[Cell]) -> dict[str, str]:
+    pairs = pairwise(handed_out)
+    return {c.grade_id: above.source for above, c in pairs if c.grade_id and c.kind != "code"}
+
+
+def find_written(
+    handed_out: Sequence[Cell], cells: Sequence[Cell], earlier: Sequence[str] = ()
+) -> list[Written]:
+    """`handed_out` is today's notebook. The student's may ask its questions in `earlier` words."""
+    answers = [Written(name, text) for name, text in questions_in(handed_out).items()]
     given = {cell.source.strip() for cell in handed_out} - {PLACEHOLDER}
     questions, places = _anchors(answers, cells, given)
     # The student's own cells that stand between the course's, and under no question.
@@ -48,10 +51,11 @@ def find_written(handed_out: Sequence[Cell], cells: Sequence[Cell]) -> list[Writ
         if answer := questions.get(at) or places.get(at):
             answer.found, current = True, answer.cells
             if at in questions:
-                text = added_to_question(cell.source, answer.question)
+                asked = _wording_in(cell, answer.question, earlier)
+                text = added_to_question(cell.source, asked)
         elif (original := _original(cell, handed_out, given)) is not None:
             stretches.append(current := [])
-            text = added_to(text, original) if original and cell.kind != "code" else ""
+            text = added_to_text(text, original) if original and cell.kind != "code" else ""
         if text:
             current.append(replace(cell, source=text))
     strays = [cell for stretch in stretches for cell in _from_first_to_last_prose(stretch)]
@@ -61,6 +65,12 @@ def find_written(handed_out: Sequence[Cell], cells: Sequence[Cell]) -> list[Writ
             mixed_in = [c for o in others if _mentions(o.cells, answer, number) for c in o.cells]
             answer.elsewhere = [*strays, *mixed_in]
     return answers
+
+
+def _wording_in(cell: Cell, question: str, earlier: Sequence[str]) -> str:
+    """The longest of those that the cell holds best."""
+    known = [question, *(text for text in earlier if shared(cell.source, text) >= 0.5)]
+    return max(known, key=lambda text: (shared(cell.source, text), len(text)))
 
 
 def _anchors(

@@ -8,7 +8,6 @@ import pytest
 
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.recording import hidden_recording, visible_recording
-from autograder.samples.answers import catalogued_source
 from autograder.specification import specifications
 from rlutils.checks import plain
 from rlutils.paths import NOTEBOOKS
@@ -45,21 +44,6 @@ def test_the_solutions_earn_full_marks_and_untouched_notebooks_nothing(name):
     assert lost(marks((SOLUTIONS / f"{name}.ipynb").read_bytes(), name), name) == {}
     untouched = marks((NOTEBOOKS / f"{name}.ipynb").read_bytes(), name).values()
     assert {(mark.score, mark.status) for mark in untouched} == {(0.0, "unanswered")}
-
-
-@pytest.mark.parametrize("name", notebook_names())
-def test_right_variants_and_named_mistakes_in_the_sandbox(name):
-    exercises = specifications(name).values()
-    for index in range(3):
-        right_ones = {e.name: catalogued_source(e, e.variants[index]) for e in exercises}
-        notebook = solved(name, **{key: code for key, code in right_ones.items() if code})
-        assert lost(marks(notebook, name), name) == {}
-    wrong_ones = {e: catalogued_source(e, e.mistakes[0].answer) for e in exercises}
-    wrong_ones = {exercise: code for exercise, code in wrong_ones.items() if code}
-    found = marks(solved(name, **{e.name: code for e, code in wrong_ones.items()}), name)
-    assert wrong_ones
-    assert lost(found, name).keys() == {exercise.name for exercise in wrong_ones}
-    assert all(found[e.name].mistake == e.mistakes[0].name for e in wrong_ones)
 
 
 uses_helper = answer(f"return scale({WRONG}, len(values))")

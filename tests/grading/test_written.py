@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.assignments import load_assignment
+from autograder.grading import earlier_questions, written
 from autograder.grading.answer_html import answer_html
 from autograder.grading.safe_html import markdown_html
 from autograder.grading.written import mark_written
 from autograder.paths import notebook_names
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
+from rlutils.paths import NOTEBOOKS
 from tests.support import NOTEBOOK, QUESTION
 
 ASSIGNMENT = load_assignment(NOTEBOOK)
@@ -161,11 +163,38 @@ def test_any_one_word_of_a_question_may_change(data):
     assert mark(cells, changed) == mark(cells)
 
 
+def test_the_build_remembers_a_question_so_that_any_part_of_it_may_go(tmp_path, monkeypatch):
+    monkeypatch.setattr(earlier_questions, "SOLUTIONS", tmp_path)
+    monkeypatch.setattr(
+        written, "earlier_questions", earlier_questions.earlier_questions.__wrapped__
+    )
+    built = NOTEBOOKS / f"{NOTEBOOK}.ipynb"
+    earlier_questions.remember_questions(built, built.read_bytes())
+    assert not list(tmp_path.iterdir())
+    earlier_questions.remember_questions(built, built.read_bytes().replace(b"Every trip", b"x"))
+    heading, body = ASSIGNMENT.cells[AT - 1].source.split("\n\n", 1)
+    for sentence in re.split(r"(?<=[.?])\s", body):
+        shorter = revised(lambda _, gone=sentence: f"{heading}\n\n{body.replace(gone, '')}")
+        for place in ({}, {}), *UNDER_THE_QUESTION.values():
+            assert mark(edited(*place), shorter) == mark(edited(*place))
+
+
 def test_a_revised_paragraph_of_the_course_is_not_the_students_prose():
     cells = edited()
     cells[AT + 1] = replace(cells[AT + 1], source="What this cell said in an earlier year.")
     assert mark(cells).status == "unanswered"
+    replaced = re.sub(r"[^.\n]*\.$", " Here stood another sentence.", ASSIGNMENT.cells[0].source)
+    assert replaced != ASSIGNMENT.cells[0].source
+    assert mark(edited(sources={0: replaced})).status == "unanswered"
+    assert WORDS in mark(edited(sources={0: f"{replaced}\n\n{WORDS}"})).answer
     assert PLACEHOLDER not in mark(edited(sources={AT: f"{{}} {WORDS}"})).answer
+
+
+def test_a_word_changed_in_any_of_the_courses_cells_is_not_the_students_prose():
+    for at, cell in enumerate(ASSIGNMENT.cells):
+        if cell.kind == "markdown" and not cell.grade_id:
+            earlier = re.sub(r"\b(?:the|a|is)\b", "one", cell.source, count=1)
+            assert mark(edited(sources={at: earlier})).status == "unanswered"
 
 
 def data_url(kind, content):
