@@ -92,7 +92,8 @@ def _remove(sentence: str, sentences: dict[int, str]) -> bool:
 
 
 def _likeness(first: str, second: str) -> float:
-    return SequenceMatcher(None, *(re.findall(r"\w+|\?", each) for each in (first, second))).ratio()
+    words, others = (re.findall(r"\w+|\?", each) for each in (first, second))
+    return SequenceMatcher(None, words, others).ratio()
 
 
 @lru_cache(maxsize=2048)
