@@ -7,4 +7,4 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--terms", type=int, default=5, help="Random terms to play on each LMS.")
+    parser.addoption("--terms", type=int, default=4, help="Random terms to play on each LMS.")

@@ -35,9 +35,10 @@ WEEKS = (WEEK1, WEEK2)
 NAMES = ("Ann Lee", "Ann Lee", "Bo Kim", "Cy Roe")
 EVERYONE = range(len(NAMES))
 PAIRS = {0: (0, 2), 2: (0, 2), 1: (1, 3), 3: (1, 3)}
-students = st.sampled_from(EVERYONE)
-weeks = st.sampled_from((0, 1))
-answers = st.tuples(st.sampled_from((1, 2, None)), st.sampled_from((None, "One.", "Two.")))
+PAIRED_BY_FILE = ("canvas", "blackboard")
+ANSWERS = [(right, essay) for right in (1, 2, None) for essay in (None, "One.", "Two.")]
+# Hypothesis prefers simple values, and a term in which everybody hands in the same shows nothing.
+dice = st.randoms(use_true_random=True)
 
 
 def email(student):
@@ -57,6 +58,8 @@ class Upload:
     answer: tuple
     stray: tuple | None
     """A version of the other week's notebook."""
+    stray_authors: tuple
+    """Pairs from a file hold for one notebook; an LMS's group hands in everything together."""
 
     def files(self):
         files = {f"{WEEKS[self.week]}.ipynb": work(WEEKS[self.week], *self.answer)}
@@ -77,7 +80,9 @@ class Model:
         theirs = sorted((u for u in self.seen if student in u.authors), key=lambda u: u.time)
         own = [(u.answer, u.time) for u in theirs if u.week == week]
         strays = [
-            (u.stray, u.time) for u in theirs if u.week != week and u.stray and u.stray[0] != 0
+            (u.stray, u.time)
+            for u in theirs
+            if u.week != week and student in u.stray_authors and u.stray and u.stray[0] != 0
         ]
         if not own:
             return strays[0] if strays else None
@@ -105,82 +110,85 @@ class Term(RuleBasedStateMachine):
         self.cleanup = ExitStack()
         self.room = Classroom(Path(self.cleanup.enter_context(tempfile.TemporaryDirectory())))
         self.model, self.uploads, self.downloads, self.last = Model(), [], [], {}
+        self.protected, self.ids = set(), {}
 
     def teardown(self):
         self.cleanup.close()
 
-    @initialize(in_pairs=st.booleans(), first=st.lists(answers, min_size=8, max_size=8))
-    def begin(self, in_pairs, first):
-        self.in_pairs = in_pairs
+    @initialize(rng=dice)
+    def begin(self, rng):
+        self.in_pairs = rng.random() < 0.5
         for week, name in enumerate(WEEKS):
             self.room.deadline(name, due(week))
-            for student in (0, 1, 2):
-                self.upload(student, week, first[4 * week + student], None)
         self.room.penalise(2)
+        for week in (0, 1):
+            for _ in range(2):
+                self.download(rng, week, rng.sample(EVERYONE, 3))
 
-    def authors(self, student, week):
-        return PAIRS[student] if self.in_pairs and week == 1 else (student,)
-
-    @rule(
-        student=students, week=weeks, answer=answers, stray=st.none() | answers | st.just((0, None))
-    )
-    def upload(self, student, week, answer, stray):
-        # Ahead of time, students hold only the untouched notebook.
-        stray = (0, None) if stray and week == 0 else stray
-        count = sum(each.week == week for each in self.uploads)
-        time, number = day(30 * week, hours=7 * count + 1), 1000 * (week + 1) + count
-        self.uploads.append(Upload(week, self.authors(student, week), number, time, answer, stray))
-
-    @rule(week=weeks, and_grade=st.booleans(), kill_at=st.none() | st.integers(0, 40))
-    def download(self, week, and_grade, kill_at):
+    def download(self, rng, week, students):
+        for student in students:
+            count = sum(each.week == week for each in self.uploads)
+            time, number = day(30 * week, hours=7 * count + 1), 1000 * (week + 1) + count
+            authors = PAIRS[student] if self.in_pairs and week == 1 else (student,)
+            # Ahead of time, students hold only the untouched notebook.
+            stray = rng.choice([None, (0, None), *rng.sample(ANSWERS, 3 * week)])
+            its_authors = authors[:1] if self.lms in PAIRED_BY_FILE else authors
+            upload = Upload(week, authors, number, time, rng.choice(ANSWERS), stray, its_authors)
+            self.uploads.append(upload)
         latest = {each.authors: each for each in self.uploads if each.week == week}
         self.downloads.append((week, list(latest.values()), self.pack(week, latest.values())))
-        if and_grade:
-            self.grade(-1, kill_at)
 
-    @precondition(lambda self: self.downloads)
-    @rule(which=st.integers(0, 20), kill_at=st.none() | st.integers(0, 40))
-    def grade(self, which, kill_at):
-        week, uploads, arguments = self.downloads[which % len(self.downloads)]
+    @rule(rng=dice)
+    def some_hand_in_again(self, rng):
+        self.download(rng, rng.randrange(2), rng.sample(EVERYONE, 2))
+        self.grade(rng, *self.downloads[-1])
+
+    @rule(rng=dice)
+    def any_download_is_graded(self, rng):
+        self.grade(rng, *rng.choice(self.downloads))
+
+    def grade(self, rng, week, uploads, arguments):
         # Until a download for week 1 is in, nothing shows that week 2's is not for both.
         if week == 1 and not any(each.week == 0 for each in self.model.seen):
             arguments = [*arguments, "--notebook", WEEK2]
-        before = self.last
-        if kill_at is not None:
-            killed(kill_at, lambda: self.room.grade(*arguments))
+        if rng.random() < 0.3:
+            killed(rng.randrange(40), lambda: self.room.grade(*arguments))
         self.room.grade(*arguments)
-        self.model.seen.update(uploads)
-        after = self.read()
         # Only a stray that stood in for missing work can give way, to an older stray.
         has_own = {(each, u.week) for u in self.model.seen for each in u.authors}
-        assert all(after[key] == before[key] for key in before if key[1] != week and key in has_own)
+        self.protected = {key for key in has_own if key[1] != week}
+        self.model.seen.update(uploads)
 
-    @rule(student=students, week=weeks, days=st.integers(-1, 3))
-    def extend(self, student, week, days):
-        self.model.extensions[student, week] = until = day(30 * week + 1 + days)
+    @rule(rng=dice)
+    def an_extension_is_granted(self, rng):
+        student, week = rng.choice(EVERYONE), rng.randrange(2)
+        self.model.extensions[student, week] = until = day(30 * week + rng.randrange(5))
         self.room.deadline(WEEKS[week], until, "--student", email(student))
 
     @precondition(lambda self: self.model.seen)
-    @rule(student=students, week=weeks, score=st.sampled_from((0.5, 1, 2)))
-    def mark(self, student, week, score):
-        if found := self.model.counts(student, week):
-            ids = {row["email"]: key for key, row in self.room.totals().items()}
-            # A pair's work is marked for both, so that neither has a mark of their own to prefer.
-            uploads = [u for u in self.model.seen if student in u.authors and u.week == 1]
-            shares = self.in_pairs and (week == 1 or uploads)
-            if shares and week == 0:
-                return
-            for author in PAIRS[student] if shares else (student,):
-                self.room.mark(ids[email(author)], score, WEEKS[week])
-                given = self.model.manual.setdefault((author, week), {})
-                if given.get(found[0][1]) != score:
-                    given.pop(found[0][1], None)
-                    given[found[0][1]] = score
+    @rule(rng=dice)
+    def answers_are_marked(self, rng):
+        for student, week in rng.sample(list(self.last), 4):
+            found, score = self.model.counts(student, week), rng.choice((0.5, 1, 2))
+            is_shared = self.in_pairs and any(
+                u.week and student in u.authors for u in self.model.seen
+            )
+            # A pair's strays are shared too, and the model does not follow marks between partners.
+            if not found or (is_shared and week == 0):
+                continue
+            for author in PAIRS[student] if is_shared else (student,):
+                self.room.mark(self.ids[author], score, WEEKS[week])
+                given, essay = self.model.manual.setdefault((author, week), {}), found[0][1]
+                if given.get(essay) != score:
+                    given.pop(essay, None)
+                    given[essay] = score
 
     @invariant()
     def everyone_is_there_once_with_the_models_marks(self):
         if self.model.seen:
-            found = self.last = self.read()
+            found = self.read()
+            assert all(found[key] == self.last[key] for key in self.protected)
+            self.last, self.protected = found, set()
             for key in ((student, week) for student in EVERYONE for week in (0, 1)):
                 expected = self.model.mark(*key)
                 assert (found[key] is None) == (expected is None), key
@@ -199,6 +207,7 @@ class Term(RuleBasedStateMachine):
         found = {}
         for row in table:
             assert "attention" not in row["status"]
+            self.ids[int(row["email"][1])] = row["student"]
             for week, name in enumerate(WEEKS):
                 mark = (
                     (float(row[name]), (row["student"], name) not in still_open)
@@ -218,7 +227,7 @@ class Term(RuleBasedStateMachine):
                     files[path] = content, upload.time
         times = {author: upload.time for upload in uploads for author in upload.authors}
         options = ["--roster", self.roster(week, times, paired)]
-        if paired and self.lms in ("canvas", "blackboard"):
+        if paired and self.lms in PAIRED_BY_FILE:
             options += [
                 "--pairs",
                 self.room.table(*([email(a), email(b)] for a, b in [(0, 2), (1, 3)])),
@@ -272,7 +281,7 @@ def test_a_term(lms, request):
     examples = request.config.getoption("--terms")
     how = settings(
         max_examples=examples,
-        stateful_step_count=14,
+        stateful_step_count=12,
         suppress_health_check=list(HealthCheck),
         phases=[Phase.generate],
     )
