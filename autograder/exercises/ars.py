@@ -103,6 +103,7 @@ def _(
         ("averaged before weighting", np.full(count, gains.mean())),
         ("only the last direction", gains * (np.arange(count) == count - 1)),
         ("divided by the returns' spread", gains / np.std([plus, minus])),
+        ("divided by the returns' spread", gains / gains.std()),
     )
     if slip("a matrix θ assumed"):
         total = (gains[:, None, None] * deltas).sum(axis=0)
@@ -168,6 +169,10 @@ def ars_update(rng: Rng) -> Cases:
     flat["returns_minus"] = level - np.array([0.0, 5.0, 0.0])
     yield Edge("the kept returns are all equal", **flat, top_b=2)
 
+    costly = _batch(rng, 9, (3, 2))
+    costly["returns_plus"], costly["returns_minus"] = -1.0 - rng.permutation(18).reshape(2, 9)
+    yield Case("θ is a matrix", **costly, top_b=2)
+
 
 @ars_update.probes
 def _(rng: Rng) -> Cases:
@@ -209,6 +214,7 @@ def _(
     ranked by the difference: Rank each direction by the larger of its two returns.
     ranked by the sum: Rank each direction by the larger of its two returns.
     not ranked: You keep the first b directions, whatever their returns.
+    ranked by size: A very negative return is a bad one. Rank by the larger return, with its sign.
     all directions kept: Only the best `top_b` enter the step.
     too many kept in a tie: Keep exactly b directions, even if others are as good.
     the spread of all returns: Take σ_R after the selection, over the 2b kept returns.
@@ -238,6 +244,7 @@ def _(
         ("ranked by the size of the difference", np.abs(plus - minus)),
         ("ranked by the difference", plus - minus),
         ("ranked by the sum", plus + minus),
+        ("ranked by size", np.maximum(np.abs(plus), np.abs(minus))),
         ("not ranked", -np.arange(len(plus))),
     )
     order = np.argsort(-rank, kind="stable")
@@ -324,6 +331,14 @@ def update_moments(rng: Rng) -> Cases:
     yield Edge("the first batch", count=0, mean=np.zeros(2), var=np.ones(2), states=first)
 
 
+def _welford(count: int, mean: Array, states: Array, old_factors: int) -> Array:
+    """Σ over the states of two distances: this many from the mean before it, the rest after."""
+    counts = count + np.arange(1, len(states) + 1)[:, None]
+    after = (count * mean + states.cumsum(axis=0)) / counts
+    before = np.vstack([mean, after[:-1]])
+    return ((states - before) ** old_factors * (states - after) ** (2 - old_factors)).sum(axis=0)
+
+
 @update_moments.probes
 def _(rng: Rng) -> Cases:
     usual = _moments_case("ordinary variances", rng, 9, 6, 4)
@@ -374,6 +389,8 @@ def _(slip: Slips, count: int, mean: Array, var: Array, states: Array) -> tuple:
     the batch measured from the old mean: Its squares are taken around the new mean, and the old
         states move too.
     the gap is not squared: A variance adds squared distances.
+    one distance squared: Welford's step multiplies a state's distance from the old mean by its
+        distance from the new one.
     the gap has the wrong weight: Its square counts c·m/(c + m) times in the sum of squares.
     the sample variance: Divide by the number of states, not by one less.
     the old variance is dropped: The earlier states keep their spread, with the weight `count`.
@@ -404,12 +421,15 @@ def _(slip: Slips, count: int, mean: Array, var: Array, states: Array) -> tuple:
     total = old + new
     gap = slip.show("the batch's mean − the old mean", batch_mean - mean)
     new_mean = mean + gap * new / total
+    squares = size * states.var(axis=0)
     between = slip.choose(
         gap**2 * old * new / total,
         ("the shift between the means is missing", 0),
         ("the gap to the new mean", (batch_mean - new_mean) ** 2 * old * new / total),
         ("the old mean is overwritten", new * (batch_mean - new_mean) ** 2),
         ("the batch measured from the old mean", new * gap**2),
+        ("one distance squared", _welford(count, mean, states, 2) - squares),
+        ("one distance squared", _welford(count, mean, states, 0) - squares),
         ("the gap is not squared", gap * old * new / total),
         ("the gap has the wrong weight", gap**2 * old * new),
         ("the gap has the wrong weight", gap**2 * old * new / total**2),

@@ -357,6 +357,13 @@ def _now_or_later(rng: Rng, now: Any, later: Any) -> dict[str, Any]:
     return _world(rng, features, rewards, successors, actions=2, starts=[0, 1], episodes=60)
 
 
+def _made_certain(rng: Rng, draws: int) -> dict[str, Any]:
+    """One episode makes the policy certain. The second visits states that look the same."""
+    settings = {"starts": [0, 2], "episodes": 2, "time_limit": 999, "certain_from_step": 2}
+    features, rewards = np.eye(2, 4)[[0, 1] + [0] * draws], [60] + [0] * (draws + 1)
+    return _world(rng, features, rewards, [1, END, *range(3, draws + 2), END], **settings)
+
+
 # In the first four worlds the actions do not matter, so the size of every update is known. In the
 # others only one action of each choice has a return other than 0, so chance cannot turn an update
 # round: a right answer fails only if it never tries that action, about once in 10⁸ worlds.
@@ -406,6 +413,10 @@ def train_reinforce(rng: Rng) -> Cases:
         "episodes cut by the time limit",
         **_world(rng, np.eye(1, 2), [0], [0], time_limit=12, episodes=3, replayed=True),
     )
+    yield Case(
+        "logits in the thousands, after which the policy must always draw the same action",
+        **_made_certain(rng, draws=150),
+    )
 
 
 @train_reinforce.probes
@@ -422,19 +433,42 @@ def _(rng: Rng) -> Cases:
     )
     two = {"starts": [0, 2], "episodes": 2, "step_size": 0.7, "gamma": 0.9}
     yield watched("two episodes", [2.6, 1.1, -1.7, 0, 2.3, 3.1], [1, END, 3, 4, 5, END], **two)
-    # These two are edges, so that a mistake which they alone show leaves the others to be named.
+    yield watched("small rewards", [0.04, 0.08, 0.16], [1, 2, END], step_size=0.25)
+    # These are edges, so that a mistake which they alone show leaves the others to be named.
     cut = _world(rng, np.eye(3, 8), [1.2, 2.9, 0.8], [1, 2, 0], time_limit=3, gamma=0.6)
     yield Edge("an episode cut by the time limit", **cut)
     # The second episode begins where the first has made the policy certain, and then moves on.
     features, rewards = np.eye(4, 8)[[0, 1, 0, 2]], [9000, 5000, 7000, 4000]
     huge = _world(rng, features, rewards, [1, END, 3, END], starts=[0, 2], episodes=2)
     yield Edge("logits in the thousands", **huge)
+    yield Edge("a policy that is certain", **_made_certain(rng, draws=50))
+
+
+train_reinforce.symptom(
+    "actions are not drawn from the policy: Once the policy is certain of one action, it still "
+    "plays others. Draw from the softmax itself, with no ε, floor or temperature.",
+    "a policy that is certain",
+    passes="five steps",
+)
+train_reinforce.symptom(
+    "later episodes are treated differently: One episode's update is right, but not those of "
+    "two. Each one adds to θ, with the same step size and no baseline.",
+    "two episodes",
+    passes="five steps",
+)
+train_reinforce.symptom(
+    "large updates are cut down: It is right for small rewards, and not for the same ones a "
+    "hundred times as large. Add no clipping.",
+    "one episode with the rewards 4, 8, 16 and γ = ½",
+    passes="small rewards",
+)
 
 
 @train_reinforce.slips
 def _(slip: Slips, env: Any, episodes: int, step_size: float, gamma: float, rng: Rng) -> Array:
     """
     earlier episodes are used again: Empty your lists at the start of each episode.
+    the last step left out: The step that ends an episode has a score and a return too.
     softmax without the shift: exp overflows for large logits. Subtracting the largest first changes
         no probability.
     the score taken at the next observation: A score belongs to the observation on which the action
@@ -481,6 +515,8 @@ def _(slip: Slips, env: Any, episodes: int, step_size: float, gamma: float, rng:
         weights = slip.show("γᵗ·G_t", front_factors(slip, len(steps), gamma) * returns)
         if slip("a mean over steps"):
             weights = weights / len(steps)
+        if slip("the last step left out"):
+            weights[-1] = 0
         if slip("the sign flipped"):
             weights = -weights
         chosen = np.eye(len(theta))[actions]

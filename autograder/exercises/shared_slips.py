@@ -154,11 +154,15 @@ def weighted_sum(slip: Slips, weights: Array, rows: Array) -> Array:
         a number, or have more axes.
     a vector assumed: It fails when each of the weighted terms is a matrix. On three axes, `@` and
         `np.dot` sum over the last but one, and the weights belong to the first.
+    the sum is transposed: `.T` reverses all the axes. When each weighted term is a matrix,
+        transpose the product back.
     """
     if slip("weights on the wrong axis"):
         return (weights * rows).sum(axis=0)
     if slip("two axes assumed"):
         return (weights[:, None] * rows).sum(axis=0)
+    if slip("the sum is transposed"):
+        return rows.T @ weights
     if slip("a vector assumed"):
         return weights @ rows
     return np.tensordot(weights, rows, axes=1)
@@ -283,34 +287,36 @@ def returns_to_go(slip: Slips, rewards: Array, gamma: float) -> Array:
         step t on, so start at the last step.
     γ to the power of the reward: The exponent is the number of steps after t.
     no discount within G_t: A reward that comes j steps after t has the weight γʲ.
+    the running total counted twice: With `+=` it is kept once in full, and once discounted. Assign
+        r + γG to it.
     the reward in place of the return: G_t adds up all the rewards from step t to the end.
     the sum restarts at each reward: You reset the running total wherever a reward is not 0. That is
         a trick for Pong, where each point ends a game.
     discounted backwards: Your last reward has weight 1. In G_t, it is the reward of step t that
         has.
-    left in reverse order: The returns are right, but the last step's comes first.
+    left in reverse order: The last step's return comes first.
     own reward left out: Here r_t is the reward for the action of step t, so G_t starts with it.
     step 0 never reached: A `range` stops before its end value, also when it counts down.
     the last reward left out: G_t runs to the very end of the episode.
     one step ahead only: G_t adds γ times the next return, not the next reward.
     """
-    powers, returns = gamma ** np.arange(len(rewards)), to_go(rewards, gamma)
+    gamma = slip.choose(
+        gamma, ("no discount within G_t", 1.0), ("the running total counted twice", 1 + gamma)
+    )
+    powers, returns = np.float64(gamma) ** np.arange(len(rewards)), to_go(rewards, gamma)
     if slip("the full return at every step"):
-        return np.full(len(rewards), returns[0])
-    if slip("the past in place of the future"):
-        return to_go(rewards[::-1], gamma)[::-1]
-    if slip("γ to the power of the reward"):
-        return to_go(np.float64(gamma) ** rewards * rewards, 1)
-    if slip("no discount within G_t"):
-        return to_go(rewards, 1)
-    if slip("the reward in place of the return"):
-        return 1.0 * rewards
-    if slip("the sum restarts at each reward"):
+        returns = np.full(len(rewards), returns[0])
+    elif slip("the past in place of the future"):
+        returns = to_go(rewards[::-1], gamma)[::-1]
+    elif slip("γ to the power of the reward"):
+        returns = to_go(np.float64(gamma) ** rewards * rewards, 1)
+    elif slip("the reward in place of the return"):
+        returns = 1.0 * rewards
+    elif slip("the sum restarts at each reward"):
         for t in reversed(range(len(rewards))):
             returns[t] = rewards[t] or gamma * np.append(returns, 0)[t + 1]
-        return returns
-    if slip("discounted backwards"):
-        return to_go(powers[::-1] * rewards, 1)
+    elif slip("discounted backwards"):
+        returns = to_go(powers[::-1] * rewards, 1)
     return slip.choose(
         returns,
         ("left in reverse order", returns[::-1]),

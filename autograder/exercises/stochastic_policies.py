@@ -57,8 +57,8 @@ def _(slip: Slips, logits: Array) -> Array:
         largest logit, not by a mean or a minimum.
     a shift along the wrong axis: You subtract each column's maximum. Each row needs one shift for
         all its entries.
-    a reduction drops its axis: A row's maximum or sum must keep an axis of length 1, to broadcast
-        back against that row.
+    only a single row works: It fails on a batch. Take each row's maximum and sum along the last
+        axis, and keep that axis, so that they broadcast back against the row.
     no exponential: You divide the logits by their sum. Exponentiate them first.
     never normalised: Divide the exponentials by their sum.
     a constant in the denominator: Without a shift, it turns rows of very low logits into zeros. The
@@ -84,13 +84,13 @@ def _(slip: Slips, logits: Array) -> Array:
         ("one shift for all rows", logits.max()),
         ("an exponent is still positive", logits.mean(axis=axis, keepdims=True)),
         ("a shift along the wrong axis", logits.max(axis=0)),
-        ("a reduction drops its axis", logits.max(axis=axis)),
+        ("only a single row works", logits.max(axis=axis)),
     )
     weights = slip.show("e^(logit − largest)", np.exp(logits - shift))
     if slip("no exponential"):
         weights = logits
     totals = slip.show("sum of each row", weights.sum(axis=axis, keepdims=True))
-    if slip("a reduction drops its axis") or slip("a reduction drops its axis", 1):
+    if slip("only a single row works") or slip("only a single row works", 1):
         totals = weights.sum(axis=axis)
     elif slip("never normalised"):
         totals = 1
@@ -164,7 +164,8 @@ def _(slip: Slips, q_values: Array, epsilon: float) -> Any:
     ε divided by A − 1: Exploration covers all A actions.
     the greedy action's share counted twice: It gets 1 − ε, and ε/A once.
     the greedy action gets too much: It gets 1 − ε on top of its ε/A, not 1.
-    no exploration: The other actions get nothing. Each has the probability ε/A.
+    no exploration: In every result, the other actions get nothing. Do not choose or draw an action:
+        each has the probability ε/A.
     """
     count, greedy = len(q_values), _is_greedy(q_values)
     if slip("exploring with 1 − ε"):
@@ -355,11 +356,16 @@ def policy_values(rng: Rng) -> Cases:
     yield Edge("γ = 0", **_world(rng, 3, 2), gamma=0.0)
 
 
+@policy_values.probes
+def _(rng: Rng) -> Cases:
+    yield Case("γ = 0.01", **_world(rng, 3, 2), gamma=0.01)
+
+
 policy_values.symptom(
-    "a large γ is mishandled: It is right for smaller γ, but not near 1. Sweeps that stop early "
-    "fall short there. Solve the linear system instead.",
+    "values that have not converged: It is right for a tiny γ, and falls short near 1, as sweeps "
+    "do that stop too early. Solve the linear system instead.",
     "γ close to 1",
-    "γ = 1",
+    passes="γ = 0.01",
 )
 
 

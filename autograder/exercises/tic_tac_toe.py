@@ -77,6 +77,7 @@ def _(slip: Slips, logits: Array, legal: Array) -> Array:
     a mask that is not low enough: An illegal move can still outweigh the legal ones. Only −∞ is
         always safe.
     the first axis: The moves lie along the last axis.
+    only the legal moves returned: Keep the shape of `logits`, with 0 for each illegal move.
     the second axis: Axis 1 is the last only in a matrix. Count from the end.
     """
     if slip("the mask inverted"):
@@ -94,6 +95,8 @@ def _(slip: Slips, logits: Array, legal: Array) -> Array:
         ("a mask that is not low enough", np.where(legal, logits, logits - 1000)),
         ("a mask that is not low enough", np.where(legal, logits, logits - 100)),
     )
+    if slip("only the legal moves returned"):
+        return row_softmax(slip, logits[legal])
     if slip("the first axis"):
         return row_softmax(slip, masked.T).T
     if slip("the second axis"):

@@ -143,6 +143,14 @@ active_tiles.symptom(
 )
 
 
+active_tiles.symptom(
+    "two dimensions assumed: It is right in a plane. A state may have any number of coordinates.",
+    "two tilings of a line",
+    "one dimension",
+    "three dimensions",
+)
+
+
 @active_tiles.slips
 def _(slip: Slips, state: Array, low: Array, high: Array, tiles: Array, offsets: Array) -> Array:
     """

@@ -16,6 +16,12 @@ from rlutils.checks.recordings import Purpose, RecordedMistake, Recording, trial
 from rlutils.checks.results import ITERATOR_RETURNED, Result, is_right, result_of
 from rlutils.checks.translating import translated
 
+RANDOM = Cause(
+    "a result that varies",
+    "The same arguments gave two different results. Draw nothing at random that the exercise "
+    "does not ask for, and keep nothing from one call to the next.",
+)
+
 
 @dataclass(frozen=True)
 class Diagnosis:
@@ -63,11 +69,14 @@ class _Examination:
 
     def diagnosis(self) -> Diagnosis:
         recognition = Recognition([], [result.passed for result in self.catalogued])
+        noticed = self._noticed_by_trial()
+        if self._is_random():
+            return Diagnosis(noticed or [RANDOM])
         if self.recording.table and self.catalogued:
             recognition = recognise(
                 self.recording.table, self.catalogued, self.tolerance, self.special
             )
-        noticed = self._noticed_by_trial() + self._symptoms(recognition.explained)
+        noticed += self._symptoms(recognition.explained)
         general = list(self._general_causes(recognition.explained))
         causes = list({c.name: c for c in [*recognition.causes, *noticed, *general]}.values())
         pairs = zip(self.catalogued, recognition.explained, strict=True)
@@ -86,6 +95,16 @@ class _Examination:
         unexplained = unexplained or [result for result in self.results if not result.passed]
         unexplained.sort(key=lambda result: count_numbers(result.case.arguments))
         return Diagnosis(causes, list(dict.fromkeys(self._remarks(unexplained, bool(causes)))))
+
+    def _is_random(self) -> bool:
+        """Whether a case and its repeat differ although their arguments are the same."""
+        return any(
+            result.returned
+            and repeat.returned
+            and identical(result.case.arguments, repeat.case.arguments)
+            and not agree(result.outcome.value, repeat.outcome.value, self.tolerance)
+            for result, repeat in zip(self.results, self.repeats, strict=False)
+        )
 
     def _symptoms(self, explained: list[bool]) -> list[Cause]:
         pairs = zip(self.catalogued, explained, strict=True)
@@ -150,15 +169,11 @@ class _Examination:
         if failed := [result for result in unexplained if not result.returned]:
             yield _without_result(failed[0])
         if wrong := [result for result in unexplained if result.returned]:
-            # Beside a known mistake, a rule could only describe that mistake again.
-            widespread = not has_causes or 2 * len(wrong) > len(self.catalogued)
-            remarks = observing.remarks(wrong, self.catalogued, self.probes, self.tolerance)
-            if remarks and widespread:
-                yield from remarks
-            elif has_causes:
+            if has_causes:
                 yield f"That does not account for the case “{wrong[0].case.label}”."
             else:
-                yield observing.difference(wrong[0], self.tolerance)
+                remarks = observing.remarks(wrong, self.catalogued, self.probes, self.tolerance)
+                yield from remarks or [observing.difference(wrong[0], self.tolerance)]
         fine = [r for r in self.catalogued if all(r is not other for other in unexplained)]
         yield from observing.assumed_shapes(fine, unexplained)
         if not has_causes:

@@ -1,5 +1,6 @@
 """Describe how wrong results behave, where no known mistake accounts for them."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -21,11 +22,15 @@ def remarks(
     """`wrong` are the results to account for, and `catalogued` all those of the same inputs."""
     if any(result.outcome.value is None for result in wrong):
         return []
-    if related := [*stray_axes(wrong), *_relations(wrong, catalogued, tolerance)]:
+    if related := [
+        *stray_axes(wrong),
+        *_reordered(wrong, tolerance),
+        *_relations(wrong, catalogued, tolerance),
+    ]:
         return related[:MAX_REMARKS]
     found = [*_standardised(wrong), *_insensitivities(probed, tolerance)]
     found = found or [*_unit_weights(probed, tolerance), *_scripted(wrong, probed, tolerance)][:1]
-    if found and any(not _well_formed(result) for result in wrong[:1]):
+    if found and _samples(wrong[:1]) and not _well_formed(wrong[0]):
         found.insert(0, difference(wrong[0], tolerance))
     return found[:MAX_REMARKS]
 
@@ -54,7 +59,7 @@ def difference(result: Result, tolerance: float) -> str:
 def where_it_fails(results: Sequence[Result]) -> Iterator[str]:
     """The labels say what is special about the few cases that fail."""
     labels = list(dict.fromkeys(result.case.label for result in results if not result.passed))
-    if 2 * len(labels) <= len({result.case.label for result in results}):
+    if len(labels) <= min(MAX_REMARKS, len({result.case.label for result in results}) / 2):
         yield f"It passes every case except {', '.join(f'“{label}”' for label in labels)}."
 
 
@@ -118,6 +123,15 @@ def _relations(wrong: list[Result], catalogued: list[Result], tolerance: float) 
     for key, samples in _samples(ordinary).items():
         if sentence := relation(_subject(key), samples, tolerance):
             yield sentence
+
+
+def _reordered(wrong: list[Result], tolerance: float) -> Iterator[str]:
+    pairs = [(result.expected, result.outcome.value) for result in wrong]
+    if all(isinstance(a, list) and isinstance(b, list) and len(a) == len(b) < 5 for a, b in pairs):
+        for order in itertools.permutations(range(min(len(right) for right, _ in pairs))):
+            if all(agree(right, [got[i] for i in order], tolerance) for right, got in pairs):
+                yield "The parts of the result are right, but in another order than is asked for."
+                return
 
 
 def _standardised(wrong: list[Result]) -> Iterator[str]:
@@ -198,7 +212,9 @@ def _weights_in_words(name: str, right: np.ndarray, got: np.ndarray, tolerance: 
 
 
 def _scripted(wrong: list[Result], probed: Probed, tolerance: float) -> Iterator[str]:
-    """The specification's own probes are not shown as cases, so their numbers are given here."""
+    """Where the cases are not repeated, the specification's own probes say more than they do."""
+    if any(probe.purpose is Purpose.REPEAT for probe, _ in probed):
+        return
     own = [r for p, r in probed if p.purpose is Purpose.OWN and any(r is each for each in wrong)]
     for key, samples in _samples(own[:1]).items():
         case, right, got = samples[0]

@@ -154,7 +154,11 @@ _MEANINGS = [
     ),
     (r"do not sum to 1|are not non-negative", "What is passed as `p` is not a distribution."),
     (r"^ZeroDivisionError", "The divisor is 0 in this case, which needs a rule of its own."),
-    (r"^OverflowError", "A number grew beyond what a float can hold."),
+    (
+        r"^OverflowError",
+        "A number grew beyond what a float can hold. In a softmax, subtract the largest logit "
+        "before the exponential.",
+    ),
     (
         r"zero-size array|empty sequence|iterable argument is empty",
         "There is nothing to choose from.",

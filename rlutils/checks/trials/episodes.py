@@ -74,7 +74,15 @@ class EpisodeTrial(Trial):
     def call(self, answer: Answer, arguments: Arguments) -> Any:
         world, time_limit, seed = arguments.values()
         with _Referee(gymnasium.make(world, max_episode_steps=time_limit), 1) as env:
-            episode = answer(env, random_policy(env.action_space, seed), seed)
+            policy, shown = random_policy(env.action_space, seed), []
+
+            def noted(observation: Any) -> Any:
+                shown.append(observation)
+                return policy(observation)
+
+            episode = answer(env, noted, seed)
+            if env.actions and not shown:
+                raise Rejected("It never calls `policy`. Ask it for every action.")
             if env.started and env.np_random_seed != seed:
                 raise Rejected("It played another episode. Pass `seed` on to `env.reset`.")
             return episode
@@ -169,6 +177,13 @@ class TrainingTrial(Trial):
             if mistake := next(_foreign_randomness(observed), ""):
                 raise Rejected(str(Cause.parse(mistake)))
             return {"the seed of `rng` decides the actions": True}
+        if first := arguments.get("certain_from_step"):
+            return {
+                "one action is always drawn": len(
+                    {observed["actions"][0], *observed["actions"][first:]}
+                )
+                == 1
+            }
         if arguments.get("watched"):
             return _steps_taken(arguments, observed)
         features, episodes = arguments["features"], arguments["episodes"]
