@@ -45,7 +45,8 @@ def filled_notebook(name: str, answers: Mapping[str, str], outputs: bool = False
     """The student notebook with `answers` in its answer cells, and pictures if `outputs`."""
     notebook = json.loads(_text(NOTEBOOKS, name))
     executed = json.loads(_text(SOLUTIONS, name))["cells"] if outputs else notebook["cells"]
-    for cell, twin in zip(notebook["cells"], executed, strict=True):
+    # A solution has no closing cell.
+    for cell, twin in zip(notebook["cells"], executed, strict=False):
         task = cell["metadata"].get("nbgrader", {}).get("grade_id")
         cell["source"] = answers.get(task, cell["source"])
         if "outputs" in cell:
