@@ -55,7 +55,7 @@ class Watchdog:
             while not self._closed.wait(_POLL_SECONDS):
                 allowances, before = self.charged_to, used
                 used = sum(self._process.cpu_times()[:2])
-                asleep = self._process.status() not in _WAITING_FOR_THE_MACHINE
+                asleep = self._is_asleep(has_worked=used > before)
                 spent = max(used - before, asleep * _POLL_SECONDS)
                 for allowance in allowances:
                     # If this thread was kept waiting, the time may have been an earlier step's.
@@ -65,6 +65,12 @@ class Watchdog:
                 if reason := overdrawn or self._limit_passed():
                     self.reason, self.out_of_time = reason, bool(overdrawn)
                     self.kill()
+
+    def _is_asleep(self, has_worked: bool) -> bool:
+        if psutil.LINUX:
+            return self._process.status() not in _WAITING_FOR_THE_MACHINE
+        # Windows and macOS call every process running.
+        return not has_worked
 
     def _limit_passed(self) -> str:
         if self._process.memory_info().rss > MEMORY_BYTES:
