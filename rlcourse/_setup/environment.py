@@ -14,6 +14,7 @@ from rlcourse import __version__
 from rlcourse._setup.installing import Installer
 from rlcourse._setup.linking import write_wheel
 from rlcourse._setup.project import Project
+from rlcourse._setup.pythons import is_known_to_lack_wheels, this_system, which_python_to_get
 
 _COMPILE = """
 import compileall, os, re, sys, sysconfig
@@ -99,5 +100,7 @@ class Environment:
         return done.stdout.decode(errors="replace").strip()
 
     def _create(self) -> None:
+        if is_known_to_lack_wheels(this_system(), sys.version_info[:2]):
+            sys.exit(which_python_to_get())
         is_environment = (self.folder / "pyvenv.cfg").exists()
         venv.create(self.folder, clear=is_environment, symlinks=os.name != "nt")

@@ -2,18 +2,16 @@
 
 import ast
 import os
-import platform
 import re
 import subprocess
 import sys
-import sysconfig
 from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-RECOMMENDED_PYTHON = "3.12"
-"""It has wheels of everything on every supported system, Intel Macs included."""
+from rlcourse._setup.pythons import which_python_to_get
 
+UV_WHEELS_ONLY = ("--only-binary=:all:", "--prerelease=disallow")
 # uv does not read pip's settings. Variables keep an index's password off the command line.
 _UV_VARIABLES = {
     "index-url": "UV_INDEX_URL",
@@ -69,7 +67,7 @@ class Installer:
         given = {name: " ".join(value.split()) for name, value in given.items()}
         # As pip does: trust the system's certificates, and treat all indexes alike.
         given |= {"UV_SYSTEM_CERTS": "1", "UV_INDEX_STRATEGY": "unsafe-best-match"}
-        options = ["--quiet", "--only-binary=:all:", "--python", str(self._python)]
+        options = ["--quiet", *UV_WHEELS_ONLY, "--python", str(self._python)]
         options += [f"--find-links={place}" for place in settings.get("find-links", "").split()]
         if settings.get("no-index", "").lower() in ("1", "true", "yes", "on"):
             options.append("--no-index")
@@ -84,16 +82,6 @@ class Installer:
             for name, value in re.findall(rf"^{section}\.([\w-]+)=(.*)$", listing, re.M)
             if name in (*_UV_VARIABLES, "find-links", "no-index")
         }
-
-
-def which_python_to_get() -> str:
-    kind = "the 64-bit x86 build (also on an Arm laptop) of " if os.name == "nt" else ""
-    command = f"py -{RECOMMENDED_PYTHON}" if os.name == "nt" else f"python{RECOMMENDED_PYTHON}"
-    return (
-        f"Some of the course's libraries are not published for Python {platform.python_version()} "
-        f"on {sysconfig.get_platform()}.\nGet {kind}Python {RECOMMENDED_PYTHON}, and run "
-        f"`{command} run.py`. If that is what you have, use the course's notebooks for Colab."
-    )
 
 
 def _run(
