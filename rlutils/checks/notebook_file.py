@@ -12,6 +12,11 @@ from rlutils.errors import CourseError
 MAX_NOTEBOOK_BYTES = 256 * 2**20
 PLACEHOLDER = "YOUR ANSWER HERE"
 """What nbgrader leaves in the cell of a written answer."""
+SET_UP_BEGINS, SET_UP_ENDS = (
+    "# @title Run this first: it sets up the course",
+    "# End of the set-up.",
+)
+"""Around the code with which a notebook for Colab brings `rlutils` along."""
 
 _BINDING = re.compile(
     r"(?:>>> |%time +)?(?:"
@@ -52,10 +57,10 @@ def read_cells(content: bytes) -> list[Cell]:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         raise UnreadableNotebook(_why_not_json(content, error)) from None
-    cells = _member(document, "cells")
+    cells = member(document, "cells")
     if not isinstance(cells, list):
         raise UnreadableNotebook("the file is JSON but has no list of notebook cells")
-    return [_cell(cell) for cell in cells if isinstance(cell, dict)]
+    return [parse_cell(cell) for cell in cells if isinstance(cell, dict)]
 
 
 def recognise(text: str, exercises: Mapping[str, Collection[str]]) -> list[str]:
@@ -134,16 +139,19 @@ def _why_not_json(content: bytes, error: Exception) -> str:
     return "the file is not a notebook: it does not hold a notebook's JSON"
 
 
-def _member(value: Any, *keys: str) -> Any:
+def member(value: Any, *keys: str) -> Any:
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def _cell(cell: dict[str, Any]) -> Cell:
+def parse_cell(cell: dict[str, Any]) -> Cell:
     source = cell.get("source") or ""
     text = "".join(map(str, source)) if isinstance(source, list) else str(source)
-    grade_id = _member(cell, "metadata", "nbgrader", "grade_id")
+    before, _, set_up = text.partition(SET_UP_BEGINS)
+    if SET_UP_ENDS in set_up:
+        text = before + set_up.partition(SET_UP_ENDS)[2]
+    grade_id = member(cell, "metadata", "nbgrader", "grade_id")
     attachments, outputs = cell.get("attachments"), cell.get("outputs")
     return Cell(
         kind=str(cell.get("cell_type")),
@@ -152,6 +160,6 @@ def _cell(cell: dict[str, Any]) -> Cell:
         grade_id=grade_id if isinstance(grade_id, str) else None,
         attachments=attachments if isinstance(attachments, dict) else {},
         # Colab keeps a cell's id among its metadata.
-        id=str(cell.get("id") or _member(cell, "metadata", "id") or ""),
+        id=str(cell.get("id") or member(cell, "metadata", "id") or ""),
         outputs=outputs if isinstance(outputs, list) else (),
     )

@@ -9,8 +9,8 @@ from rlutils.checks.notebook_file import PLACEHOLDER, Cell
 from rlutils.submissions.wording import POINTS, added_to_question, added_to_text, shared, title
 
 # The build numbers the course's cells. Jupyter gives a student's new cells random ids.
-_COURSE_ID = re.compile(r"cell-(\d{1,4})")
-_COURSE_CODE = re.compile(r"""^(?:if ready|check)\(["']|# YOUR CODE HERE""", re.M)
+COURSE_ID = re.compile(r"cell-(\d{1,4})")
+_COURSE_CODE = re.compile(r"""^(?:if ready|check|check_saved)\(["']|# YOUR CODE HERE""", re.M)
 _POINTS_ELSEWHERE = re.compile(r"\b(?:see|below|above|end|bottom|next cell|s\. ?[ou])\b", re.I)
 _MOST_WORDS_OF_A_POINTER = 15
 
@@ -127,12 +127,12 @@ def _follows(cell: Cell, cells: Sequence[Cell], above: int) -> bool:
     """Whether it is the text cell that the build put right below the one at `above`."""
     if above < 0 or cell.kind == "code":
         return False
-    first, second = (_COURSE_ID.fullmatch(each.id) for each in (cells[above], cell))
+    first, second = (COURSE_ID.fullmatch(each.id) for each in (cells[above], cell))
     return bool(first and second and int(first[1]) + 1 == int(second[1]))
 
 
 def _is_course_cell(cell: Cell) -> bool:
-    return bool(_COURSE_ID.fullmatch(cell.id))
+    return bool(COURSE_ID.fullmatch(cell.id))
 
 
 def _has_points(cell: Cell) -> bool:
