@@ -1,15 +1,11 @@
 """The students' commands."""
 
-import contextlib
-import os
-import subprocess
 import sys
-import textwrap
 from pathlib import Path
 
 import click
 
-_SIGNS = {"correct": ("ok", "green"), "unanswered": ("open", None)}
+from rlcourse._setup.folders import remember, split_folder, work_folder
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -19,31 +15,57 @@ def lab(arguments: tuple[str, ...]) -> None:
 
     Notebooks that DIR (default: my-notebooks) lacks are copied into it. Nothing is overwritten.
     """
-    from rlutils.paths import NOTEBOOKS
+    from rlcourse._lab import serving
+    from rlutils.submissions.reporting import as_typed
+    from rlutils.updating.folder import add_missing, is_outdated, notebooks_in
 
-    options = list(arguments)
-    folder = Path(options.pop(0) if options and not options[0].startswith("-") else "my-notebooks")
-    if folder.resolve() == NOTEBOOKS:
-        raise click.ClickException(f"{folder} holds the course's originals. Choose another folder.")
-    folder.mkdir(parents=True, exist_ok=True)
+    serving.require_jupyterlab()
+    given, options = split_folder(list(arguments))
+    folder = _own_folder(given)
     # An instructor opens a course directory for Formgrader, and needs no copies there.
-    for original in [] if (folder / "gradebook.db").exists() else NOTEBOOKS.glob("*.ipynb"):
-        with contextlib.suppress(FileExistsError), (folder / original.name).open("xb") as copy:
-            copy.write(original.read_bytes())
-    click.echo(f"Your work is saved in {folder.resolve()}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.append("--allow-root")
-    # The kernel must be this Python, even if the user has registered another under the same name.
-    environment = os.environ | {"JUPYTER_PREFER_ENV_PATH": "1"}
-    command = [sys.executable, "-P", "-m", "jupyterlab", *options]
-    compiling = subprocess.Popen([sys.executable, "-P", "-m", "rlutils.rollouts.warm_up"])
-    with subprocess.Popen(command, cwd=folder, env=environment) as server:
-        while server.returncode is None:
-            # Ctrl-C is JupyterLab's to handle: it asks before it shuts down.
-            with contextlib.suppress(KeyboardInterrupt):
-                server.wait()
-    compiling.terminate()
-    sys.exit(server.returncode)
+    if _is_course_directory(folder):
+        sys.exit(serving.serve(folder, options, for_students=False))
+    added = add_missing(folder)
+    remember(folder)
+    click.echo(f"Your work is saved in {folder}")
+    notebooks = notebooks_in(folder)
+    if due := [path.name for path in notebooks if is_outdated(path)]:
+        click.secho(f"There is a newer text of {', '.join(due)}.", fg="yellow", bold=True)
+        click.echo(f"To get it and keep your work, run: {as_typed('update', folder)}")
+    # Of a newcomer's copies, which are all as old, the first.
+    last_saved = max(notebooks, key=lambda path: int(path.stat().st_mtime) // 5, default=None)
+    sys.exit(serving.serve(folder, options, start=added[0] if added else last_saved))
+
+
+@click.command()
+@click.argument("folder", required=False, type=click.Path(exists=True, file_okay=False))
+def update(folder: str | None) -> None:
+    """Bring your notebooks to the course's current text, and keep your work.
+
+    Close them in Jupyter first. FOLDER is my-notebooks by default. Every answer, and every cell
+    that you added or changed, stays; a copy of each old file goes into FOLDER/before-update.
+    """
+    from rlutils.errors import CourseError
+    from rlutils.updating.folder import add_missing, notebooks_in, outdated
+
+    own = _own_folder(folder)
+    if not own.is_dir() or _is_course_directory(own):
+        raise click.ClickException(f"{own} is no folder of a student's notebooks. Name yours.")
+    failures = 0
+    for path in notebooks_in(own):
+        try:
+            if notebook := outdated(path):
+                copy = notebook.update()
+                click.echo(f"Updated {path.name}. The old file is {copy.relative_to(own)}")
+        except (CourseError, OSError) as error:
+            click.secho(f"{path.name} is left as it was: {error}.", fg="red")
+            failures += 1
+    for path in add_missing(own):
+        click.echo(f"Added {path.name}")
+    remember(own)
+    if failures:
+        sys.exit(1)
+    click.echo(f"The notebooks in {own} are up to date.")
 
 
 @click.command()
@@ -54,44 +76,27 @@ def check(notebooks: tuple[Path, ...]) -> None:
     Give notebooks, or a folder of them. Exits with 1 unless every exercise passes. Written
     answers are listed, and not judged.
     """
+    from rlutils.submissions.reporting import report
+
     paths = [p for n in notebooks for p in (sorted(n.glob("*.ipynb")) if n.is_dir() else [n])]
     if not paths:
         raise click.ClickException("There are no notebooks in that folder.")
-    results = [_report(path) for path in paths]
+    results = []
+    for path in paths:
+        click.secho(str(path), bold=True)
+        results.append(report(path))
     sys.exit(0 if all(results) else 1)
 
 
-def _report(path: Path) -> bool:
-    from rlutils.errors import CourseError
-    from rlutils.submissions.self_check import check_notebook
+def _own_folder(given: str | None) -> Path:
+    from rlutils.paths import NOTEBOOKS
 
-    click.secho(str(path), bold=True)
-    try:
-        findings, written = check_notebook(path)
-    except CourseError as error:
-        click.secho(f"  It cannot be checked: {str(error).rstrip('.')}.", fg="red")
-        return False
-    for name, finding in findings.items():
-        sign, colour = _SIGNS.get(finding.status, (finding.status, "red"))
-        _row(sign, colour, name, "" if finding.status in _SIGNS else finding.message)
-    for answer in written:
-        if answer.cells:
-            text = " ".join(cell.source for cell in answer.cells)
-            _row(
-                "written",
-                "green",
-                answer.name,
-                textwrap.shorten(text[:200], 60, placeholder=" ..."),
-            )
-        else:
-            _row("empty", "yellow", answer.name, f"Type your answer below: {answer.title}")
-    passes = [finding.status == "correct" for finding in findings.values()]
-    found = sum(bool(answer.cells) for answer in written)
-    click.echo(f"  {sum(passes)} of {len(passes)} exercises pass.")
-    click.echo(f"  {found} of {len(written)} written answers were found. A person marks those.")
-    return all(passes)
+    folder = work_folder(given).resolve()
+    if folder == NOTEBOOKS or (folder.name == "notebooks" and (folder.parent / "run.py").exists()):
+        raise click.ClickException(f"{folder} holds the course's originals. Choose another folder.")
+    return folder
 
 
-def _row(sign: str, colour: str | None, name: str, message: str) -> None:
-    wrapped = textwrap.fill(message, 100, initial_indent=" " * 38, subsequent_indent=" " * 38)
-    click.echo(f"  {click.style(sign.ljust(8), fg=colour)}{name:<27} {wrapped.lstrip()}".rstrip())
+def _is_course_directory(folder: Path) -> bool:
+    """A `gradebook.db` is no sign: one click in nbgrader's menus makes one anywhere."""
+    return (folder / "nbgrader_config.py").exists()

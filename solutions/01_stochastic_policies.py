@@ -40,12 +40,7 @@ from rlutils.worlds import aliased_gridworld
 # | `if ready("softmax"):` | runs an experiment on **your** function, or says which exercise or cell it waits for |
 # | ▸ Hint | unfolds when you click it, at no cost. The first nudges, and the second is concrete |
 #
-# Before you hand in, save the notebook and run this in a terminal, in the notebook's folder:
-#
-# ```sh
-# rlcourse check 01_stochastic_policies.ipynb
-# ```
-#
+# Before you hand in, save the notebook and run its last cell.
 # It tests the saved file from a fresh start, so it notices an answer that relies on a cell you have
 # since deleted. Marks come from the same kinds of case with other numbers, and a person marks the
 # written questions.

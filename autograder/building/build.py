@@ -11,7 +11,7 @@ from nbgrader.preprocessors import CheckCellMetadata, ClearSolutions, ComputeChe
 from nbgrader.utils import compute_checksum, is_solution
 
 from autograder.building.executing import execute
-from autograder.building.masters import read_master
+from autograder.building.masters import closing_cell, read_master
 from autograder.grading.earlier_questions import remember_questions
 from autograder.paths import SOLUTIONS, notebook_names
 from autograder.proving.catalogue import visible_faults
@@ -23,6 +23,7 @@ from rlutils.checks.recordings import RECORDED, Recording, recorded_exercises, r
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
 from rlutils.paths import NOTEBOOKS
+from rlutils.updating.editions import stamp
 
 
 def build(chosen: Sequence[str] = (), *, rerun: bool = False) -> Iterator[Path]:
@@ -119,6 +120,8 @@ def _student_version(solution: NotebookNode) -> NotebookNode:
     notebook = copy.deepcopy(solution)
     for step in (LockCells, ClearSolutions, ComputeChecksums, CheckCellMetadata):
         notebook, _ = step().preprocess(notebook, {})
+    notebook.cells.append(closing_cell(notebook))
+    stamp(notebook)
     return notebook
 
 

@@ -19,6 +19,11 @@ _CHECK = re.compile(r"""check\(["'](\w+)["']\)""")
 _MARKER = re.compile(r"^.*(BEGIN|END)\s+SOLUTION.*$", re.M | re.I)
 _RUBRIC_ITEM = re.compile(r"^- `\w+` \([-+−]?[\d.]+\): ", re.M)
 _KERNEL = {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"}
+_CLOSING = """\
+# Save the notebook, then run this cell. It checks the saved file, and says what to hand in.
+from rlutils.handing_in import check_saved
+
+check_saved("{name}")"""
 
 
 def read_master(name: str, specified: Collection[str]) -> NotebookNode:
@@ -30,6 +35,12 @@ def read_master(name: str, specified: Collection[str]) -> NotebookNode:
     metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
     metadata["rlcourse"] = {"notebook": name, "master": master_digest(name)}
     return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(metadata))
+
+
+def closing_cell(notebook: NotebookNode) -> NotebookNode:
+    """The last cell of every student notebook."""
+    source = _CLOSING.format(name=notebook.metadata.rlcourse.notebook)
+    return nbformat.v4.new_code_cell(source, id=f"cell-{len(notebook.cells) + 1}")
 
 
 class _Annotator:

@@ -15,8 +15,11 @@ from rlutils.submissions.session import Session
 from rlutils.submissions.written import Written, find_written
 
 
-def check_notebook(path: Path) -> tuple[dict[str, Finding], list[Written]]:
-    cells, exercises = saved_cells(path), recorded_exercises()
+def check_notebook(
+    path: Path, content: bytes | None = None
+) -> tuple[dict[str, Finding], list[Written]]:
+    cells = saved_cells(path) if content is None else read_cells(content)
+    exercises = recorded_exercises()
     notebooks = recognise("\n".join(cell.source for cell in cells), exercises)
     if not notebooks:
         raise CourseError("it holds none of this course's exercises")

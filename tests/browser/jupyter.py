@@ -10,10 +10,9 @@ TOKEN = "for-the-test"
 
 
 @contextmanager
-def lab(folder, home, theme="JupyterLab Light"):
+def lab(folder, home, theme="JupyterLab Light", **streams):
     settings = {
         "apputils-extension/themes": {"theme": theme},
-        "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
         "notebook-extension/tracker": {"windowingMode": "none"},
     }
     for name, values in settings.items():
@@ -30,6 +29,6 @@ def lab(folder, home, theme="JupyterLab Light"):
         f"--port={port}",
         "--LabApp.extension_manager=readonly",
     ]
-    with started(command("rlcourse", "lab", folder, *options), env=environment):
+    with started(command("rlcourse", "lab", folder, *options), env=environment, **streams):
         wait_until(lambda: listens(port))
         yield f"http://127.0.0.1:{port}"

@@ -1,0 +1,1 @@
+"""Bring a student's notebooks to the course's current text, and keep all that is theirs."""
