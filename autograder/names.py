@@ -26,7 +26,8 @@ def words(text: str) -> list[str]:
 @cache
 def squeezed(text: str) -> str:
     """Only the letters and digits, which survive an LMS's use of a name in a file's."""
-    return "".join(words(text))
+    # `Pair 1.11` is not `Pair 11.1`.
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(words(text)))
 
 
 @cache

@@ -118,6 +118,8 @@ class Problem:
 
     origin: str
     cause: str
+    submitted: datetime | None = None
+    """If it is an attempt of its own, later than those that hold a notebook."""
 
 
 @dataclass(frozen=True)

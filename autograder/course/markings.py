@@ -13,10 +13,10 @@ from autograder.course.database import CELLS, COMMENTS, GRADES, MARKINGS, RESULT
 from autograder.course.storage import decode, encode
 from autograder.grading.results import Mark, Result
 from autograder.records import digest
-from autograder.term.term import Member
+from autograder.term.term import Member, Term
 
 
-@dataclass(frozen=True)
+@dataclass
 class Marking:
     student: str
     hand_in: str
@@ -73,22 +73,28 @@ class Markings:
     def __init__(self, gradebook: api.Gradebook) -> None:
         self._db = gradebook.db
         self._by_hand_in: dict[str, list[Marking]] = defaultdict(list)
+        self._by_student: dict[tuple[str, str], list[Marking]] = defaultdict(list)
         self._newest = 0
         self._read_new()
-
-    def __iter__(self) -> Iterator[Marking]:
-        return (marking for each in self._by_hand_in.values() for marking in each)
 
     def add(self, markings: Iterable[Marking]) -> None:
         if rows := [{"body": encode(marking)} for marking in markings]:
             self._db.execute(MARKINGS.insert(), rows)
             self._read_new()
 
-    def on(self, member: Member, notebook: str) -> dict[str, list[Marking]]:
+    def on(self, member: Member, notebook: str, term: Term) -> dict[str, list[Marking]]:
         """By task, all that concern a member's versions. Their own outrank their partners'."""
         ids = {hand_in.id for hand_in in member.hand_ins.get(notebook, ())}
-        found = [marking for each in ids for marking in self._by_hand_in.get(each, ())]
-        own = member.person.ids | {member.student.id} if found else set()
+        own = member.person.ids | {member.student.id}
+        found = [
+            m
+            for key in ids
+            for m in self._by_hand_in.get(key, ())
+            if not _is_anothers(m, own, term)
+        ]
+        # The download of the answer that was read may have been withdrawn.
+        theirs = (m for key in own for m in self._by_student.get((key, notebook), ()))
+        found += [marking for marking in theirs if marking.hand_in not in term.hand_in_ids]
         by_task = defaultdict(list)
         for marking in sorted(found, key=lambda each: (each.student in own, each.number)):
             by_task[marking.task].append(marking)
@@ -117,7 +123,7 @@ class Markings:
             if before.comment != after.comment:
                 yield Marking(*about, comment=after.comment)
 
-    def carry_over(self, hand_ins: Iterable[str], old: Result, new: Result) -> None:
+    def carry_over(self, markings: Iterable[Marking], old: Result, new: Result) -> None:
         """The same file was graded again, by another engine or master. Its answers are the same."""
         before, after = ({mark.task: mark for mark in result.marks} for result in (old, new))
         arrivals = [mark for mark in new.marks if mark.task not in before]
@@ -129,19 +135,28 @@ class Markings:
                 arrivals = [each for each in arrivals if each is not now]
             if now and not _shows_more(now, mark):
                 moves[mark.task, answer_key(mark)] = now
-        for markings in (self._by_hand_in.get(each, []) for each in hand_ins):
-            for at, marking in enumerate(markings):
-                if now := moves.get((marking.task, marking.answer)):
-                    markings[at] = replace(marking, task=now.task, answer=answer_key(now))
-                if markings[at] != marking:
-                    this_one = MARKINGS.update().filter_by(number=marking.number)
-                    self._db.execute(this_one, {"body": encode(markings[at])})
+        for marking in markings:
+            now = moves.get((marking.task, marking.answer))
+            if now and (marking.task, marking.answer) != (now.task, answer_key(now)):
+                marking.task, marking.answer = now.task, answer_key(now)
+                this_one = MARKINGS.update().filter_by(number=marking.number)
+                self._db.execute(this_one, {"body": encode(marking)})
 
     def _read_new(self) -> None:
         newer = MARKINGS.select().where(MARKINGS.c.number > self._newest).order_by("number")
         for self._newest, body in self._db.execute(newer):  # noqa: B020
             marking = replace(decode(body, Marking), number=self._newest)
             self._by_hand_in[marking.hand_in].append(marking)
+            self._by_student[marking.student, marking.notebook].append(marking)
+
+
+def _is_anothers(marking: Marking, own: set[str], term: Term) -> bool:
+    """The marking page marks each partner by name, where Formgrader's mark passes to the others."""
+    author = (
+        term.known_as(marking.student) if marking.marker and marking.student not in own else None
+    )
+    theirs = author.hand_ins.get(marking.notebook, ()) if author else ()
+    return any(each.id == marking.hand_in for each in theirs)
 
 
 def save_shown(db: Any, notebook: str, shown: Shown) -> None:

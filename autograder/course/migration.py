@@ -199,7 +199,7 @@ def _by_assignment(uploads: Sequence[Upload], due: set[str]) -> Iterator[Downloa
 def _starts_a_download(previous: Upload, upload: Upload, has_one_name: bool) -> bool:
     """The log lists each download's new Moodle ids in alphabetical order."""
     before, student = previous.student, upload.student
-    if before.name != student.name or not student.name:
+    if student.id < before.id or before.name != student.name or not student.name:
         return student.id < before.id
     if before.email and student.email:
         return before.email.casefold() == student.email.casefold()
@@ -232,7 +232,10 @@ def _problem(logged: dict[str, Any]) -> Problem:
 def _numbered(number: int, download: Download) -> Download:
     """Order the downloads as they stand here, and before every file that is on a disk."""
     uploads = tuple(replace(upload, saved=number) for upload in download.uploads)
-    return replace(download, id=f"format 1, {number}", name="an earlier download", uploads=uploads)
+    channel = Channel.MIGRATED if download.channel is Channel.DOWNLOAD else download.channel
+    return Download(
+        f"format 1, {number}", "an earlier download", uploads, download.notebooks, channel
+    )
 
 
 def _take_over_marks(

@@ -116,7 +116,10 @@ class Standings:
             items = _all(assignment, "pending", "Not graded yet.")
             return Work(assignment, items, hand_in, is_graded=False)
         decision, result = member.decisions[name], Result.loads(row.result)
-        marks, markings = {m.task: m for m in result.marks}, self._books.markings.on(member, name)
+        marks, markings = (
+            {m.task: m for m in result.marks},
+            self._books.markings.on(member, name, self.term),
+        )
         rulings = self._books.ledger.decisions.rulings.get(name, {})
         items = [
             settle(

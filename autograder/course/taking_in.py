@@ -12,11 +12,11 @@ from autograder.course.books import Books
 from autograder.intake import collect
 from autograder.intake.collection import is_zip
 from autograder.intake.files import decode_name
-from autograder.names import squeezed
-from autograder.records import RosterEntry, System, Upload, digest
+from autograder.records import Upload, digest
 from autograder.sheets import read_pairs, read_roster
 from autograder.term.ledger import Channel, Download, Ledger, Roster
-from autograder.term.term import Term, groups_of
+from autograder.term.rosters import record_roster
+from autograder.term.term import Term
 from rlutils.errors import CourseError
 from rlutils.lockstep import progress
 
@@ -39,13 +39,16 @@ def take_in(
     ids = [ledger.downloads[number].id for number in numbers]
     if source and source.resolve().is_relative_to(books.course.submitted):
         ids += [each.id for each in ledger.downloads if each.channel is Channel.IN_PLACE]
-    if entries:
-        _record_roster(ledger, entries, ids)
+    if roster and entries:
+        record_roster(ledger, Roster(tuple(entries), tuple(ids), digest(roster.read_bytes())))
     if pairs:
         term = Term(ledger, exercises_by_notebook())
         groups = read_pairs(pairs, lambda cell: term.find(cell).student.id)
-        for name in notebooks or [n for number in numbers for n in term.purposes[number].notebooks]:
-            ledger.decisions.partners[name] = groups
+        for number in numbers:
+            ledger.downloads[number] = replace(ledger.downloads[number], partners=groups)
+            for name in term.purposes[number].notebooks:
+                ledger.decisions.partners.pop(name, None)
+        ledger.decisions.partners |= dict.fromkeys(() if numbers else notebooks, groups)
     books.save()
     return numbers
 
@@ -57,7 +60,7 @@ def withdraw(books: Books, source: Path) -> None:
     if not ids.intersection(each.id for each in ledger.downloads):
         raise CourseError(f"{source} was not graded in this course, or has changed since.")
     ledger.downloads = [
-        replace(each, uploads=(), notebooks=()) if each.id in ids else each
+        replace(each, uploads=(), notebooks=(), partners=None) if each.id in ids else each
         for each in ledger.downloads
     ]
     ledger.rosters = [each for each in ledger.rosters if ids.isdisjoint(each.downloads)]
@@ -101,27 +104,7 @@ def _record_download(ledger: Ledger, download: Download, has_timezone: bool) -> 
     return len(ledger.downloads) - 1
 
 
-def _record_roster(ledger: Ledger, entries: list[RosterEntry], downloads: list[str]) -> None:
-    """It takes the place of an earlier roster of its kind for the same download."""
-    belongs_to = tuple(downloads or _downloads_of(entries, ledger))
-    roster = Roster(tuple(entries), belongs_to)
-    others = [r for r in ledger.rosters if (r.downloads, r.system) != (belongs_to, roster.system)]
-    ledger.rosters = [*others, roster]
-
-
 def _identity(upload: Upload, is_zipped: bool) -> tuple[object, ...]:
     files = [(each.origin, each.notebook, sorted(each.files.items())) for each in upload.versions]
     problems = [problem.origin for problem in upload.problems]
     return upload.student.id, files, problems, upload.dated if is_zipped else upload.saved
-
-
-def _downloads_of(entries: list[RosterEntry], ledger: Ledger) -> list[str]:
-    """A Moodle worksheet shows by its numbers, or its groups, which download it belongs to."""
-    students = [entry.student for entry in entries if entry.student.system is System.MOODLE]
-    numbers, groups = {each.lms_user_id for each in students}, groups_of(0, students)
-    for download in reversed(ledger.downloads):
-        accounts = [u.student for u in download.uploads if u.student.system is System.MOODLE]
-        listed = sum(a.lms_user_id in numbers or squeezed(a.name) in groups for a in accounts)
-        if 2 * listed > len(accounts) and download.channel is Channel.DOWNLOAD:
-            return [download.id]
-    return []

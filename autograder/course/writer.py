@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import sqlalchemy as sql
@@ -108,10 +109,9 @@ class Writer:
 
         before = decode(shown, Shown) if shown else Shown("", "")
         if earlier and before.work == hand_in.work:
-            copies = [
-                h.id for h in graded.member.hand_ins[result.notebook] if h.work == hand_in.work
-            ]
-            self._books.markings.carry_over(copies, Result.loads(earlier), result)
+            markings = self._books.markings
+            by_task = markings.on(graded.member, result.notebook, self._books.term)
+            markings.carry_over(chain(*by_task.values()), Result.loads(earlier), result)
         tasks = self._books.assignment(result.notebook).tasks
         if earlier and before.work != hand_in.work:
             read = {(mark.task, answer_key(mark)) for mark in Result.loads(earlier).marks}

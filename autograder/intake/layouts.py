@@ -188,6 +188,8 @@ class Sorter:
 
     def single(self, notebook: Path) -> tuple[Pile, Path]:
         """Whose one notebook is, and the file or folder whose name says so."""
+        if pile := self._from_blackboard(notebook):
+            return pile, notebook
         for path in (notebook, *notebook.parents[:_LMS_DEPTH]):
             name = decode_name(os.fsencode(path.name))
             parts = (name,) if path is notebook else (name, notebook.name)
@@ -211,6 +213,18 @@ class Sorter:
             if owner and title(f"{owner}.ipynb") not in self.notebooks:
                 return _plain(owner, name, [file]), path
         return _plain(stem(name), name, [file]), notebook
+
+    def _from_blackboard(self, notebook: Path) -> Pile | None:
+        """Where the login begins in its name shows only in the receipt, or the names, beside it."""
+        name = decode_name(os.fsencode(notebook.name))
+        own = _level([disk_file(notebook, (name,), name)])
+        if not lms.blackboard(own, self.timezone):
+            return None
+        assignment = notebook.name.partition("_")[0]
+        beside = (path for path in notebook.parent.iterdir() if path.name.startswith(assignment))
+        level = {**_level(disk_file(path, (path.name,), path.name) for path in beside), **own}
+        label = lms.blackboard(level, self.timezone)[name]
+        return next(_labelled(own, {name: label}, is_team=False))
 
     def _has_labelled_neighbour(self, folder: Path) -> bool:
         """One name that looks like ILIAS's may be anybody's folder."""

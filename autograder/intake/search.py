@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from datetime import datetime
 from functools import cache
 from hashlib import sha256
 
@@ -20,7 +21,7 @@ from autograder.intake.layouts import Pile
 from autograder.intake.names import notebook_named
 from autograder.intake.neighbours import Neighbours, neighbours_of
 from autograder.intake.versions import Exercises, Found, notebook_versions, script_versions
-from autograder.records import Form, Problem, Upload, Version, digest, some
+from autograder.records import Form, Problem, System, Upload, Version, digest, some
 from rlutils.checks.notebook_file import UnreadableNotebook
 
 Keep = Callable[[str, bytes], str]
@@ -83,6 +84,7 @@ class _Findings:
         for origin, cause in self.refusals.items():
             yield Problem(origin, cause)
         if found:
+            yield from self._later_attempt()
             for file in self.extras:
                 notebook = notebook_named(file.name, self.exercises)
                 if notebook and notebook not in found and file.has_suffix(*DOCUMENTS):
@@ -90,6 +92,14 @@ class _Findings:
                     yield Problem(file.origin, cause)
         elif not self.refusals and not self.pile.is_stray:
             yield Problem(self.pile.origin, self._why_nothing())
+
+    def _later_attempt(self) -> Iterator[Problem]:
+        """Blackboard's download holds every attempt."""
+        times = [each.version.submitted for each in self.found if each.version.submitted]
+        if self.pile.student.system is System.BLACKBOARD and times:
+            last = max(self.pile.files, key=lambda file: file.submitted or datetime.min)
+            if last.submitted and last.submitted > max(times):
+                yield Problem(last.origin, "the last attempt holds no notebook", last.submitted)
 
     def _why_nothing(self) -> str:
         names = [file.name for file in self.extras]

@@ -132,7 +132,7 @@ class _Marker:
             notebook,
             item.task.name,
             item.answer_key,
-            marker=self._name,
+            marker=self._name or "Somebody",
         )
         if (state.items, state.score, state.reason) != (before.items, before.score, before.reason):
             points, extra = item.task.points, item.entry.extra
@@ -150,7 +150,9 @@ class _Marker:
             self.markings.append(replace(about, comment=state.comment))
 
     def _who_spoke(self, member: Member, notebook: str, item: Item) -> str:
-        markings = self._decks.books.markings.on(member, notebook)[item.task.name]
+        markings = self._decks.books.markings.on(member, notebook, self._decks.books.term)[
+            item.task.name
+        ]
         marker = max(markings, key=lambda each: each.number).marker if markings else ""
         score = score_of(item.rubric, item.task.points) if item.rubric else item.entry.score
         given = "no mark" if score is None else f"{score:g} of {item.task.points:g}"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from autograder.records import Form, Version, some
@@ -68,9 +68,12 @@ def decide(
     elif choice and not choice.work:
         unseen = [each for each in hand_ins if each.moment.graded >= choice.downloads_seen]
         seen = {each.work for each in hand_ins if each not in unseen}
-        decision = _by_rule(_still_in_question([h for h in unseen if h.work not in seen], placed))
+        decision = _with_partners(
+            _still_in_question([h for h in unseen if h.work not in seen], placed)
+        )
     else:
-        decision = _by_rule(_still_in_question(hand_ins, placed))
+        decision = _with_partners(_still_in_question(hand_ins, placed))
+        decision.offers += _shown_again(hand_ins, decision)
     if decision.counts:
         _date(decision, decision.counts, hand_ins, times or {})
         decision.notes[:0] = _remarks_on(decision.counts.version)
@@ -104,6 +107,35 @@ def _still_in_question(hand_ins: Sequence[HandIn], placed: int) -> list[HandIn]:
     ]
 
 
+def _shown_again(hand_ins: Sequence[HandIn], decision: Decision) -> list[str]:
+    """Before the ledger, the order of grading decided, so a superseded version may be the newer."""
+    superseded = {each.work for each in hand_ins if each.channel is Channel.SUPERSEDED}
+    if not (decision.counts and decision.counts.channel is Channel.MIGRATED):
+        return []
+    again = [h for h in hand_ins if h.is_own and h.work in superseded - {decision.counts.work}]
+    return [f"{again[-1]} was replaced before the upgrade, and does not count."] if again else []
+
+
+def _with_partners(hand_ins: Sequence[HandIn]) -> Decision:
+    own, theirs = (_by_rule([h for h in hand_ins if h.is_partners is x]) for x in (False, True))
+    if not (own.counts and theirs.counts):
+        return own if own.counts else theirs
+    mine, other = (
+        (_worth(h.version) > 1, h.is_own, _worth(h.version)) for h in (own.counts, theirs.counts)
+    )
+    if (
+        mine[:2] == other[:2] == (True, True)
+        and own.counts.version.answers != theirs.counts.version.answers
+    ):
+        own.doubts.append(
+            f"The partners handed in different answers: {own.counts}, and {theirs.counts}."
+        )
+        return own
+    if other > mine and own.counts.version.damage:
+        theirs.doubts.append(f"{own.counts} may be what was meant. For now {theirs.counts} counts.")
+    return theirs if other > mine else own
+
+
 def _by_rule(hand_ins: Sequence[HandIn]) -> Decision:
     uploads = defaultdict(list)
     for each in hand_ins:
@@ -130,14 +162,16 @@ def _after(before: Decision, new: HandIn, beside: Sequence[HandIn]) -> Decision:
         return _begin(new, beside, old) if new.is_own or can_be_added else before
     differs = new.version.answers != old.version.answers
     if new.work == old.work:
-        return _begin(new, beside, None) if new.is_own and not old.is_own else before
+        if not new.is_own:
+            return before
+        # Handed in again, so whatever came in between was not meant.
+        again = _begin(new, beside, None)
+        return replace(before, doubts=again.doubts) if old.is_own else again
     if not new.is_own:
         if differs and _worth(new.version) > 1 and new.version.form is Form.NOTEBOOK:
             before.offers = [f"Newer work came with another assignment, and does not count: {new}."]
-    elif new.is_partners != old.is_partners and min(_worth(new.version), _worth(old.version)) > 1:
-        own, partners = (old, new) if new.is_partners else (new, old)
-        doubt = f"The partners handed in different answers: {own}, and {partners}."
-        before.counts, before.doubts = own, [doubt] * differs
+    elif differs and _may_be_older(new, old):
+        before.doubts.append(f"{new} may be older than what counted before the upgrade: {old}.")
     elif _worth(new.version) >= _worth(old.version):
         return _begin(new, beside, old)
     elif new.version.is_blank:
@@ -145,6 +179,14 @@ def _after(before: Decision, new: HandIn, beside: Sequence[HandIn]) -> Decision:
     elif differs:
         before.doubts.append(f"{new} came later. For now the earlier {old} counts.")
     return before
+
+
+def _may_be_older(new: HandIn, old: HandIn) -> bool:
+    """Of a migrated version, only the time at which it was filed may be known."""
+    if old.channel is not Channel.MIGRATED or new.channel is Channel.MIGRATED:
+        return False
+    has_times = new.moment.submitted and old.moment.submitted
+    return not has_times and _worth(new.version) > 1 and new.moment.saved < old.version.modified
 
 
 def _begin(new: HandIn, beside: Sequence[HandIn], old: HandIn | None) -> Decision:

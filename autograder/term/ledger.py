@@ -15,6 +15,8 @@ class Channel(StrEnum):
     LONE_FILE = "lone file"
     IN_PLACE = "in place"
     """Put into the course's `submitted/` by the instructor or by nbgrader's exchange."""
+    MIGRATED = "migrated"
+    """It counted before the course kept a ledger, and its download is not known."""
     SUPERSEDED = "superseded"
     """Replaced before the course kept a ledger, so it counts only if it is chosen."""
 
@@ -28,6 +30,8 @@ class Download:
     notebooks: tuple[str, ...] | None = None
     """What the instructor said that it is for."""
     channel: Channel = Channel.DOWNLOAD
+    partners: list[list[str]] | None = None
+    """The ids of each group that shares its work on the notebooks that it is for."""
 
     def id_of(self, version: Version) -> str:
         """Names one hand-in. The members of a group have the same."""
@@ -39,6 +43,8 @@ class Roster:
     entries: tuple[RosterEntry, ...]
     downloads: tuple[str, ...] = ()
     """The ids of those that its times and groups belong to."""
+    file: str = ""
+    """A digest of the file that it was read from."""
 
     @property
     def system(self) -> System:
@@ -89,7 +95,7 @@ class Decisions:
     times: dict[str, datetime | None] = field(default_factory=dict)
     """By hand-in."""
     partners: dict[str, list[list[str]]] = field(default_factory=dict)
-    """By notebook, the ids of each group that shares its work."""
+    """By notebook, the groups that were given without a download."""
     rulings: dict[str, dict[str, Ruling]] = field(default_factory=dict)
     """By notebook and task."""
     rubric_edits: dict[str, dict[str, list[RubricItem]]] = field(default_factory=dict)

@@ -165,7 +165,10 @@ class People:
 
 def _scopes(sources: Sequence[Source]) -> list[int]:
     """Give the sources that belong to one LMS assignment the same number."""
-    numbers = [{n for s in source.students for n in _lms_numbers(s)} for source in sources]
+    numbers = [
+        {f"{n} {squeezed(s.name)}" for s in source.students for n in _lms_numbers(s)}
+        for source in sources
+    ]
     names = [{squeezed(student.name) for student in source.students} for source in sources]
     scopes = list(range(len(sources)))
     for a, b in combinations([index for index in scopes if numbers[index]], 2):

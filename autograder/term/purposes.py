@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from autograder.records import Form, System, digest
 from autograder.term.chronology import Moment, oldest_first
-from autograder.term.ledger import Channel, Download
+from autograder.term.ledger import Channel, Download, Ledger, Roster
 
 Notebooks = tuple[str, ...]
 
@@ -24,15 +24,18 @@ class _Contents:
     """The notebooks that most of its students worked on."""
     marks: frozenset[str]
     """What another download of the same LMS assignment would share with it."""
+    participants: frozenset[str]
+    """The names in it, if it is Moodle's."""
 
 
-def purposes(downloads: Sequence[Download]) -> list[Purpose]:
+def purposes(ledger: Ledger) -> list[Purpose]:
     """Read the downloads from the oldest on, so that the order of grading does not matter."""
+    downloads = ledger.downloads
     found: dict[int, Purpose] = {}
     history: list[tuple[Notebooks, _Contents]] = []
     moments = [_moment(download, index) for index, download in enumerate(downloads)]
     for index in oldest_first(range(len(downloads)), moments.__getitem__):
-        download, contents = downloads[index], _contents(downloads[index])
+        download, contents = downloads[index], _contents(downloads[index], ledger.rosters)
         due = frozenset(name for notebooks, _ in history for name in notebooks)
         notebooks = download.notebooks
         if notebooks is None:
@@ -49,32 +52,42 @@ def _infer(
     history: list[tuple[Notebooks, _Contents]],
     due: frozenset[str],
 ) -> Notebooks:
-    repeated = [
-        (notebooks, earlier)
-        for notebooks, earlier in reversed(history)
-        if 2 * len(contents.marks & earlier.marks) >= max(1, len(contents.marks))
-    ]
+    repeated = [(notebooks, earlier) for notebooks, earlier in history if _share(contents, earlier)]
     # What the instructor has ruled out for an assignment is not new when it is downloaded again.
     if new := contents.common.difference(due, *(earlier.common for _, earlier in repeated)):
         return tuple(sorted(new))
-    same_assignment = [notebooks for notebooks, _ in repeated]
-    latest_first = reversed(dict.fromkeys(notebooks for notebooks, _ in history))
-    fitting = [each for each in same_assignment if contents.common.intersection(each)]
-    for notebooks in fitting or same_assignment:
-        return notebooks
-    for notebooks in latest_first:
-        if contents.common.intersection(notebooks):
-            return notebooks
-    return _best_guess(download, due)
-
-
-def _best_guess(download: Download, due: frozenset[str]) -> Notebooks:
-    """No notebook was worked on by most: take those that most nearly were, or a new blank one."""
-    if worked := _worked_on(download):
-        most = max(worked.values())
-        return tuple(sorted(name for name, count in worked.items() if 2 * count > most))
+    if repeated:
+        return _latest_fitting(repeated, contents) or repeated[-1][0]
     present = {version.notebook for upload in download.uploads for version in upload.versions}
-    return tuple(sorted(present - due or present)[:1])
+    untouched = tuple(sorted(present.difference(due, _worked_on(download)))[:1])
+    # Known people under new Moodle numbers are in a new assignment, whatever they have worked on.
+    if untouched and any(contents.participants & earlier.participants for _, earlier in history):
+        return _most_worked_on(download, due, only_new=True) or untouched
+    return (
+        _latest_fitting(history, contents)
+        or _most_worked_on(download, due, only_new=True)
+        or _most_worked_on(download, due, only_new=False)
+        or untouched
+        or tuple(sorted(present)[:1])
+    )
+
+
+def _share(first: _Contents, second: _Contents) -> bool:
+    smaller = min(len(first.marks), len(second.marks))
+    return 2 * len(first.marks & second.marks) >= max(1, smaller)
+
+
+def _latest_fitting(history: list[tuple[Notebooks, _Contents]], contents: _Contents) -> Notebooks:
+    assignments = reversed(dict.fromkeys(notebooks for notebooks, _ in history))
+    return next((each for each in assignments if contents.common.intersection(each)), ())
+
+
+def _most_worked_on(download: Download, due: frozenset[str], only_new: bool) -> Notebooks:
+    """Where no notebook was worked on by most: those that most nearly were."""
+    worked = _worked_on(download)
+    most = max(worked.values(), default=0)
+    names = (name for name, count in worked.items() if 2 * count > most)
+    return tuple(sorted(name for name in names if not (only_new and name in due)))
 
 
 def _named_by_folders(download: Download) -> Notebooks:
@@ -94,7 +107,7 @@ def _worked_on(download: Download) -> Counter[str]:
     )
 
 
-def _contents(download: Download) -> _Contents:
+def _contents(download: Download, rosters: Sequence[Roster]) -> _Contents:
     working = sum(any(not v.is_blank for v in upload.versions) for upload in download.uploads)
     common = frozenset(name for name, count in _worked_on(download).items() if 2 * count > working)
     # Moodle numbers participants for each assignment. Elsewhere, an unchanged upload must do.
@@ -104,7 +117,10 @@ def _contents(download: Download) -> _Contents:
         else digest(upload.student.id, sorted(version.work for version in upload.versions))
         for upload in download.uploads
     )
-    return _Contents(common, marks)
+    worksheets = (r for r in rosters if download.id in r.downloads and r.system is System.MOODLE)
+    listed = {entry.student.id for roster in worksheets for entry in roster.entries}
+    students = (each.student for each in download.uploads if each.student.system is System.MOODLE)
+    return _Contents(common, marks | listed, frozenset(student.name for student in students))
 
 
 def _moment(download: Download, graded: int) -> Moment:

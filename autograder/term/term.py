@@ -56,7 +56,7 @@ class Term:
     ) -> None:
         """Only `notebooks` are heeded. Whoever has an id among the `established` keeps it."""
         self.ledger, self._notebooks = ledger, notebooks
-        self.purposes = purposes(ledger.downloads)
+        self.purposes = purposes(ledger)
         self.due = sorted({n for each in self.purposes for n in each.notebooks if n in notebooks})
         self._first_roster = len(ledger.downloads)
         self._groups = {
@@ -68,7 +68,14 @@ class Term:
         self.people = People(self.sources, ledger.decisions.kinships)
 
         self._members = {person: Member(Student(""), person) for person in self.people}
-        self._partners = {name: self._partners_in(name) for name in ledger.decisions.partners}
+        self.partners = {
+            notebook: download.partners
+            for download, purpose in zip(ledger.downloads, self.purposes, strict=True)
+            for notebook in purpose.notebooks
+            if download.partners
+        } | ledger.decisions.partners
+        """By notebook, the ids of each group that a file of pairs names."""
+        self._partners = {name: self._partners_in(name) for name in self.partners}
         for number in range(len(ledger.downloads)):
             self._distribute(number)
         self.members = self._name_the_class(set(established))
@@ -82,6 +89,8 @@ class Term:
             else:
                 self.unclaimed_extensions.append(extension)
         self._decide()
+        held = (each for member in self.members.values() for each in member.hand_ins.values())
+        self.hand_in_ids = {hand_in.id for each in held for hand_in in each}
 
     def known_as(self, key: str) -> Member | None:
         """Who has this account id or email address."""
@@ -142,7 +151,13 @@ class Term:
 
     def _groups_in(self, download: Download) -> Iterator[tuple[Upload, list[Place]]]:
         """An upload that bears the name of a roster's group belongs to that group's members."""
-        rosters = [*enumerate(self.ledger.rosters, self._first_roster), *self._rosters_of(download)]
+        # Groups change from week to week, so another download's roster says nothing of these.
+        rosters = [
+            (number, roster)
+            for number, roster in enumerate(self.ledger.rosters, self._first_roster)
+            if not roster.downloads and roster.system is System.NONE
+        ]
+        rosters += self._rosters_of(download)
         groups: dict[str, list[Place]] = {}
         for number, roster in rosters:
             groups |= groups_of(number, [entry.student for entry in roster.entries])
@@ -168,13 +183,13 @@ class Term:
         by_id = {place[1]: self._members[person] for place, person in self.people.at.items()}
         groups = [
             list(dict.fromkeys(by_id[each] for each in group if each in by_id))
-            for group in self.ledger.decisions.partners[notebook]
+            for group in self.partners[notebook]
         ]
         return {member: group for group in groups for member in group}
 
     def _distribute(self, number: int) -> None:
         """Give each upload of a download to its authors."""
-        download, purpose = self.ledger.downloads[number], self.purposes[number]
+        download = self.ledger.downloads[number]
         rows: dict[Person, list[RosterEntry]] = defaultdict(list)
         for source, roster in self._rosters_of(download):
             for entry in roster.entries:
@@ -186,14 +201,22 @@ class Term:
             time = _time_of(None if group else upload.student, entries)
             for place in places:
                 self._receive(self._members[self.people.at[place]], place, upload, number, time)
-            if not upload.problems:
-                continue
-            worked = {version.notebook for version in upload.versions if not version.is_blank}
-            lacking = tuple(name for name in purpose.notebooks if name not in worked)
-            moment = Moment.of(upload, time, number)
-            for place in places:
-                failure = Failure(upload.problems, moment, purpose.notebooks, lacking)
-                self._members[self.people.at[place]].failures.append(failure)
+                if upload.problems:
+                    self._fail(self._members[self.people.at[place]], upload, number, time)
+
+    def _fail(self, member: Member, upload: Upload, number: int, time: datetime | None) -> None:
+        notebooks = self.purposes[number].notebooks
+        attempt = next(filter(None, (problem.submitted for problem in upload.problems)), None)
+        worked = {each.notebook for each in upload.versions if not (each.is_blank or attempt)}
+        lacking = tuple(name for name in notebooks if name not in worked)
+        failure = Failure(
+            upload.problems, Moment.of(upload, attempt or time, number), notebooks, lacking
+        )
+        member.failures.append(failure)
+        for name in lacking:
+            for partner in self._partners.get(name, {}).get(member, ()):
+                if partner is not member:
+                    partner.failures.append(replace(failure, lacking=(name,)))
 
     def _receive(
         self, member: Member, place: Place, upload: Upload, number: int, time: datetime | None
@@ -257,7 +280,7 @@ class Term:
                 member.decisions[name] = decide(hand_ins, choices.get((member, name)), said.times)
             seen = {n: c.downloads_seen for n in self.due if (c := choices.get((member, n)))}
             failures = (_outstanding(failure, member, seen) for failure in member.failures)
-            member.failures = list({f.problems: f for f in failures if f}.values())
+            member.failures = list({(f.problems, f.lacking): f for f in failures if f}.values())
 
 
 def groups_of(source: int, students: Sequence[Student]) -> dict[str, list[Place]]:

@@ -12,20 +12,25 @@ from playwright.sync_api import expect
 from tests.browser.markup import ESSAY, MARKUP, assert_inert
 from tests.support import QUESTION, TARGET, command, encoded, free_port, linux_only, solved, started
 from tests.support import answer as code
-from tests.term.classroom import WEEK1, Classroom, day, remembering_engine, work
+from tests.term.classroom import WEEK1, WEEK2, Classroom, day, remembering_engine, work
 
 pytestmark = linux_only
 ANN, BO, CY, DI = "Ann Lee_101", "Bo Kim_102", "Cy Roe_103", "Di Fox_104"
+ONE, TWO = f"{WEEK1}.ipynb", f"{WEEK2}.ipynb"
 SAME, OTHER = "The mean score is zero.", "A constant has no gradient."
 
 
 @pytest.fixture
-def room(tmp_path):
+def empty_room(tmp_path):
     with remembering_engine():
-        room = Classroom(tmp_path)
-        essays = {ANN: SAME, BO: OTHER, CY: f"{SAME}\n", DI: ESSAY}
-        room.grade(room.moodle({who: work(essay=essay) for who, essay in essays.items()}))
-        yield room
+        yield Classroom(tmp_path)
+
+
+@pytest.fixture
+def room(empty_room):
+    essays = {ANN: SAME, BO: OTHER, CY: f"{SAME}\n", DI: ESSAY}
+    empty_room.grade(empty_room.moodle({who: work(essay=each) for who, each in essays.items()}))
+    return empty_room
 
 
 @contextmanager
@@ -236,3 +241,103 @@ def test_an_assistant_takes_a_share_and_sends_it_back(page, screenshot, room):
     other.course = room.folder / "other"
     other.deadline("04", day(0))
     assert "another course" in other.run("mark", "--merge", path, fails=True)
+
+
+@pytest.fixture
+def marker(page, empty_room):
+    """The page, at Ann's answer to week 1's question. Week 2's question follows."""
+    room = empty_room
+    room.grade(room.moodle({ANN: {ONE: work(essay="One."), TWO: work(WEEK2, essay="Two.")}}))
+    with marking(room) as address:
+        page.goto(address)
+        expect(page.locator("#answer")).to_contain_text("One.")
+        yield page
+
+
+def settled(page, room, student=ANN):
+    expect(page.locator("body")).not_to_have_attribute("inert", "")
+    expect(page.locator("#saved")).not_to_have_text("Saving…")
+    room.run("export")
+    return room.item(student, QUESTION)
+
+
+def next_question(page):
+    press(page, "]")
+    expect(page.locator("#answer")).to_contain_text("Two.")
+
+
+def test_a_key_after_the_bracket_does_not_mark_the_question_before(marker, empty_room):
+    room = empty_room
+    press(marker, "1", "2", "]", "0")
+    assert settled(marker, room) == ("1.5", "marked")
+
+
+def test_undo_does_not_mark_an_answer_that_nobody_read(marker, empty_room):
+    room = empty_room
+    press(marker, "1", "2")
+    next_question(marker)
+    room.grade(room.moodle({ANN: {ONE: work(essay="No."), TWO: work(WEEK2, essay="Two.")}}, day(1)))
+    press(marker, "u")
+    assert settled(marker, room)[1] != "marked"
+
+
+def test_undo_does_not_erase_a_colleagues_mark(marker, empty_room):
+    room = empty_room
+    press(marker, "1")
+    next_question(marker)
+    room.mark(ANN, 2, comment="From a colleague.")
+    press(marker, "u")
+    assert settled(marker, room) == ("2.0", "marked")
+
+
+def test_undo_does_not_unmark_another_student(marker, empty_room):
+    room = empty_room
+    press(marker, "1")
+    settled(marker, room)
+    room.grade(room.moodle({BO: {ONE: work(essay="One."), TWO: work(WEEK2, essay="Two.")}}, day(1)))
+    marker.reload()
+    expect(marker.locator("#answer")).to_contain_text("One.")
+    press(marker, "1")  # Bo's card.
+    next_question(marker)
+    press(marker, "u")
+    assert settled(marker, room) == ("1.0", "marked")
+
+
+def test_a_share_in_two_tabs_downloads_all_its_marks(page, empty_room):
+    room = empty_room
+    room.grade(room.moodle({ANN: {ONE: work(essay="One."), TWO: work(WEEK2, essay="Two.")}}))
+    room.run("mark", "--share", share := room.folder / "share.html")
+    context = page.context.browser.new_context()
+    first, second = context.new_page(), context.new_page()
+    for tab in (first, second):
+        tab.goto(share.as_uri())
+        expect(tab.locator("#answer")).to_contain_text("One.")
+    press(first, "1")
+    next_question(second)
+    press(second, "1")
+    press(first, "d")
+    first.keyboard.type("Sam")
+    with first.expect_download() as download:
+        press(first, "Enter")
+    download.value.save_as(marks := room.folder / "marks.json")
+    assert "2 of 2" in room.run("mark", "--merge", marks)
+
+
+def test_one_member_of_a_pair_is_marked_alone(page, room):
+    room.grade(
+        room.moodle({ANN: work(WEEK2, essay="Ours.")}, day(8)), "--pairs", room.table([ANN, BO])
+    )
+    room.mark(ANN, 2, WEEK2)
+    with marking(room) as address:
+        page.goto(address)
+        expect(page.locator("#place")).to_be_visible()
+        press(page, "/")
+        page.keyboard.type("Ann Lee\n")
+        expect(page.locator("#place")).to_contain_text("1 of 15")
+        while "Ours." not in page.locator("#answer").inner_text():
+            press(page, "j")
+        press(page, "1", "c")
+        page.keyboard.type("For her alone.\n")
+        saved(page, room)
+    assert [room.item(who, "discount_trap")[0] for who in (ANN, BO)] == ["1.0", "2.0"]
+    assert "For her alone." in room.page(ANN) and "For her alone." not in room.page(BO)

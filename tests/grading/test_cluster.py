@@ -70,7 +70,7 @@ def test_marks_equal_a_local_runs_though_a_worker_is_killed(tmp_path):
     inbox, here, there = tmp_path / "in", tmp_path / "here", tmp_path / "there"
     for number in range(24):
         body = answer("import time", "time.sleep(0.01)", f"return {WRONG if number % 3 else RIGHT}")
-        hand_in(inbox, f"s{number}", solved(**{TARGET: body}))
+        hand_in(inbox, f"s{number}", solved(**{TARGET: f"{body}# {number}"}))
     reads_a_file = answer(f"open({__file__!r})", f"return {RIGHT}")
     hand_in(inbox, "curious", solved(**{TARGET: reads_a_file}))
     rlcourse("grade", inbox, "--course", here)

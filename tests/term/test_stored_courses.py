@@ -90,3 +90,13 @@ def test_a_format_1_gradebook_that_landed_outside_its_course_is_fetched(room):
     room.grade()
     assert list(room.totals()) == ["ada", "bo", "cy", "di"]
     assert room.marks()["ada"] == points() + 1.5
+
+
+def test_a_download_from_before_the_upgrade_is_a_question_and_a_newer_one_counts(room):
+    unpack(room, "format-1-moodle.zip").grade()
+    before = room.marks()[A]
+    assert "may be older than what counted" in room.grade(room.moodle({A: work(right=1)}))
+    assert (room.marks()[A], room.totals()[A]["status"]) == (before, f"attention: {WEEK1}")
+    (newer := room.moodle({A: work(right=2, essay="A's answer.")}, day(1))).touch()
+    room.grade(newer)
+    assert (room.marks()[A], room.totals()[A]["status"]) == (5 + 1.5, "graded")

@@ -3,9 +3,15 @@
 const undoing = [];
 let lastState = null;
 
+// A key pressed while a deck is on its way was meant for an answer that is not shown yet.
 async function openDeck(request, at) {
-  await store.send();
-  view.deck = await ask("deck", request);
+  document.body.inert = true;
+  try {
+    await store.send();
+    view.deck = await ask("deck", request);
+  } finally {
+    document.body.inert = false;
+  }
   view.request = request;
   store.applyTo(view.deck);
   view.at = Math.min(at ?? Math.max(view.deck.cards.findIndex(isOpen), 0), Math.max(view.deck.cards.length - 1, 0));
@@ -44,10 +50,11 @@ function mark(changes, isTyping = false) {
   const card = current(), before = card.state, request = view.request;
   // Undo takes back a whole comment, not its last letter.
   if (!(isTyping && undoing.at(-1)?.typedOn === card)) {
+    // On the card as it was marked: its deck may have been loaded again, with other answers.
     const undo = async () => {
-      if (request !== view.request) await openDeck(request);
+      setState(card, before);
+      if (!view.deck.cards.includes(card)) await openDeck(request);
       await reveal(card);
-      setState(current(), before);
     };
     undoing.push(Object.assign(undo, { typedOn: isTyping && card }));
   }
@@ -61,13 +68,13 @@ function toggle({ id }) {
   mark({ score: null, items: items.includes(id) ? items.filter((each) => each !== id) : [...others, id] });
 }
 
-function changeItem(question, item, isUndoing = false) {
+function changeItem(question, item, undone = null) {
   const rubric = view.deck.questions[question]?.rubric ?? [];
-  const base = rubric.find((each) => each.id === item.id) ?? null, request = view.request;
-  if (!isUndoing) {
+  const base = undone ?? rubric.find((each) => each.id === item.id) ?? null, request = view.request;
+  if (!undone) {
     undoing.push(async () => {
       if (request !== view.request) await openDeck(request);
-      changeItem(question, base ?? { ...item, is_retired: true }, true);
+      changeItem(question, base ?? { ...item, is_retired: true }, item);
     });
   }
   setItem(rubric, item);
@@ -106,6 +113,7 @@ async function choose(request) {
 
 function download() {
   if (!store.marker) return askFor("Your name, which goes with your marks", (name) => { store.marker = name; download(); });
+  store.restore(); // Another tab may have marked too.
   const file = store.file(), blob = new Blob([JSON.stringify(file)], { type: "application/json" });
   if (!file.changes.length) return tell(isShare ? "You have marked nothing yet." : "Everything is saved in the course.");
   make("a", { href: URL.createObjectURL(blob), download: `marks-${store.marker.replace(/\W+/g, "-")}.json` }).click();
@@ -163,7 +171,7 @@ function actionFor(pressed) {
 
 document.addEventListener("keydown", (event) => {
   const field = event.target.closest("input, textarea");
-  if ($("dialog").open || event.isComposing || event.metaKey || (event.ctrlKey && !event.altKey)) return;
+  if (document.body.inert || $("dialog").open || event.isComposing || event.metaKey || (event.ctrlKey && !event.altKey)) return;
   if (field) {
     if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
       event.preventDefault();

@@ -28,7 +28,8 @@ const store = {
   restore() {
     try {
       for (const key of Object.keys(localStorage).filter((key) => key.startsWith(this.prefix))) {
-        this.waiting.set(key.slice(this.prefix.length), JSON.parse(localStorage[key]));
+        const name = key.slice(this.prefix.length);
+        if (isShare || !this.waiting.has(name)) this.waiting.set(name, JSON.parse(localStorage[key]));
       }
     } catch { this.isStored = false; }
   },
