@@ -170,7 +170,7 @@ function actionFor(pressed) {
 }
 
 document.addEventListener("keydown", (event) => {
-  const field = event.target.closest("input, textarea");
+  const field = event.target.closest("main input, main textarea");
   if (document.body.inert || $("dialog").open || event.isComposing || event.metaKey || (event.ctrlKey && !event.altKey)) return;
   if (field) {
     if (event.key === "Escape" || (event.key === "Enter" && !event.shiftKey)) {
