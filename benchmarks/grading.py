@@ -37,7 +37,9 @@ def without_experiments(notebook: dict[str, Any]) -> dict[str, Any]:
 
 def write_class(folder: Path, size: int, answers: Callable[[], dict[str, str]]) -> Path:
     for number in range(size):
-        notebook = without_experiments(filled_notebook(NOTEBOOK, answers()))
+        # Identical files would be graded only once.
+        own = {task: f"{text}\n# {number}" for task, text in answers().items()}
+        notebook = without_experiments(filled_notebook(NOTEBOOK, own))
         hand_in(folder / f"s{number:03}", NOTEBOOK, notebook, FILE)
     return folder
 
