@@ -157,7 +157,9 @@ class Standings:
         failures = [each for each in member.failures if assignment.name in each.lacking]
         if failures:
             problem = failures[-1].problems[-1]
-            message = f"No notebook could be graded. {problem.origin}: {problem.cause}."
+            # The student reads this, and the folder may bear a partner's name.
+            file = problem.origin.rpartition("/")[2]
+            message = f"No notebook could be graded. {file}: {problem.cause}."
             return Work(assignment, _all(assignment, "unreadable", message))
         if self.absences.may_have_handed_in(member, assignment.name):
             message = "No work has been matched to this record yet."
