@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 NAMES = ("rollouts", "reinforce", "ars", "notebooks", "commands", "grading", "scale", "cluster")
+NAMES += ("copies",)
 
 
 def main(chosen: list[str]) -> None:
