@@ -20,7 +20,7 @@ from rlcourse._teaching import (
 
 if TYPE_CHECKING:
     from autograder.course.books import Books
-    from autograder.reports.overview import Overview
+    from autograder.reports.publishing import Publication
 
 
 @click.command()
@@ -56,7 +56,7 @@ def grade(
     """Grade a folder, one notebook or an LMS zip, and write the feedback.
 
     Only what is new or has changed is graded. Without SUBMISSIONS, the course is brought up to
-    date, for instance after marking in Formgrader.
+    date, for instance after `rlcourse mark`.
     """
     from autograder.sandbox.launching import confined_launcher
 
@@ -89,7 +89,7 @@ def grade(
     students = publication.overview.students
     say(f"Notebooks graded: {graded}. Unchanged: {total - graded}. Students: {students}.")
     say_changes(publication)
-    _summarise(books, publication.overview)
+    _summarise(books, publication)
     if not (total or withdraw):
         raise click.ClickException("No notebook of this course was found.")
 
@@ -107,6 +107,12 @@ def grade(
     help="The column's maximum, which Moodle's gradebook does not state.",
 )
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
+@click.option(
+    "--feedback",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE.zip",
+    help="Also write the feedback pages, named as the LMS takes them back.",
+)
 def export(
     root: Path,
     notebooks: tuple[str, ...],
@@ -114,25 +120,34 @@ def export(
     column: str | None,
     out_of: float | None,
     out: Path | None,
+    feedback: Path | None,
 ) -> None:
-    """Write the grades for a spreadsheet, Moodle or Canvas."""
+    """Write the grades for a spreadsheet, Moodle or Canvas, and the feedback for an LMS."""
     from autograder import sheets
     from autograder.course.books import open_books
     from autograder.course.grading_run import require_current
-    from autograder.reports.exporting import fill_sheet
+    from autograder.course.standings import Standings
+    from autograder.reports.exporting import fill_sheet, return_feedback
     from autograder.reports.publishing import publish
+    from autograder.reports.returning.packing import require_free
 
     chosen = chosen_notebooks(notebooks)
+    if feedback:
+        require_free(feedback)
     with open_books(root) as books:
         require_current(books)
         publication, term = publish(books), books.term
-    say_changes(publication)
-    totals = [each for each in publication.totals if each.notebook in chosen or not chosen]
-    if not (totals and (chosen or term.due)):
-        raise click.ClickException("Nobody has handed in these notebooks.")
+        say_changes(publication)
+        totals = [each for each in publication.totals if each.notebook in chosen or not chosen]
+        if not (totals and (chosen or term.due)):
+            raise click.ClickException("Nobody has handed in these notebooks.")
+        sheet = sheets.LmsSheet(into, column, out_of) if into else None
+        if feedback:
+            for message in return_feedback(Standings(books), totals, chosen, sheet, feedback):
+                say(message)
     out = out or root / (f"{into.stem}-filled.csv" if into else "grades.csv")
-    if into:
-        for message in fill_sheet(term, totals, chosen, sheets.LmsSheet(into, column, out_of), out):
+    if sheet:
+        for message in fill_sheet(term, totals, chosen, sheet, out, publication.losses):
             say(message)
     else:
         sheets.export_table(totals, chosen or term.due, out)
@@ -178,13 +193,21 @@ def _say_reading(books: "Books", numbers: Sequence[int], is_expected: bool) -> N
     say_list("Older than what the course holds", outdated, "`rlcourse versions`")
 
 
-def _summarise(books: "Books", overview: "Overview") -> None:
+def _summarise(books: "Books", publication: "Publication") -> None:
+    from autograder.copies.findings import students_in
+    from autograder.reports.publishing import SIMILAR
+
+    overview = publication.overview
     lines = [
         (f"{notice.student.id}, " if notice.student else "") + f"{notice.where}: {notice.text}"
         for notice in overview.attention
     ]
     say_list("Needing attention", lines, "The report")
     if overview.pending:
-        say(f"Answers to mark in Formgrader: {overview.pending}")
+        say(f"Answers to mark with `rlcourse mark`: {overview.pending}")
+    if alike := students_in(publication.copies):
+        say(
+            f"Students with an answer much like another: {len(alike)}. See the report or {SIMILAR}."
+        )
     course = books.course
     click.echo(f"Scores:   {course.scores}\nReport:   {course.report}\nFeedback: {course.feedback}")

@@ -1,11 +1,14 @@
-"""Decide which notebooks an export counts, and fill in an LMS's sheet with them."""
+"""Decide which notebooks an export counts, and give their marks and pages to an LMS."""
 
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+from autograder.course.standings import Standings
 from autograder.records import Total
+from autograder.reports.returning.packing import pack_feedback
 from autograder.sheets import LmsSheet
+from autograder.sheets.comments import Losses
 from autograder.sheets.totals import maxima
 from autograder.term.rows import assignment_of, place_in_rows
 from autograder.term.term import Term
@@ -13,7 +16,12 @@ from rlutils.errors import CourseError
 
 
 def fill_sheet(
-    term: Term, totals: Sequence[Total], chosen: Sequence[str], sheet: LmsSheet, out: Path
+    term: Term,
+    totals: Sequence[Total],
+    chosen: Sequence[str],
+    sheet: LmsSheet,
+    out: Path,
+    losses: Losses | None = None,
 ) -> list[str]:
     """Return what the instructor should know."""
     notebooks = chosen or _notebooks_for(term, totals, sheet)
@@ -28,7 +36,31 @@ def fill_sheet(
             f"Nobody in the sheet handed in {', '.join(sorted(others))}. "
             f"Name the notebooks that count: {_options(sorted(theirs))}"
         )
-    return sheet.fill(placement.totals, maxima(totals), out) + placement.messages
+    return sheet.fill(placement.totals, maxima(totals), out, losses or {}) + placement.messages
+
+
+def return_feedback(
+    standings: Standings,
+    totals: Sequence[Total],
+    chosen: Sequence[str],
+    sheet: LmsSheet | None,
+    out: Path,
+) -> list[str]:
+    """A Moodle worksheet says best who has which number."""
+    term = standings.term
+    notebooks = chosen or (_notebooks_for(term, totals, sheet) if sheet else term.due)
+    if not (sheet and sheet.is_worksheet):
+        return pack_feedback(standings, notebooks, out)
+    own = assignment_of(term, sheet.students)
+    if own and set(own).isdisjoint(notebooks):
+        raise CourseError(
+            f"This is the worksheet of {', '.join(own)}, whose participant numbers are not those "
+            f"of {', '.join(notebooks)}. Download that assignment's worksheet."
+        )
+    counted = [total for total in totals if total.notebook in notebooks]
+    placed = place_in_rows(term, counted, sheet.students).totals
+    rows = [(term.members[total.student.id], row) for row in placed for total in placed[row]]
+    return pack_feedback(standings, notebooks, out, rows)
 
 
 def _notebooks_for(term: Term, totals: Sequence[Total], sheet: LmsSheet) -> list[str]:

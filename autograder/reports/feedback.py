@@ -12,13 +12,19 @@ from autograder.course.work import Work
 from autograder.intake.layouts import TIMESTAMP
 from autograder.records import Student
 from autograder.reports.pages import render
+from autograder.reports.summaries import losses
 from rlutils.files import update
 
 _PAGE = "feedback.html"
 
 
-def feedback_page(student: Student, works: Sequence[Work]) -> bytes:
-    return render(_PAGE, student=student, works=works)
+def feedback_page(student: Student | None, works: Sequence[Work]) -> bytes:
+    """Without a student, it is a page that a whole group may read."""
+    return render(_PAGE, student=student, works=works, anchor=anchor, losses=losses)
+
+
+def anchor(notebook: str, task: str = "") -> str:
+    return f"n{notebook}-{task}" if task else f"n{notebook}"
 
 
 def page_path(course: Course, student: Student) -> Path:

@@ -17,6 +17,8 @@ class Notice(NamedTuple):
     student: Student | None
     where: str
     text: str
+    notebook: str = ""
+    task: str = ""
 
 
 @dataclass
@@ -31,8 +33,8 @@ class Overview:
         self.students = len(standings)
         self.tasks: dict[tuple[str, str], TaskSummary] = defaultdict(TaskSummary)
         self.totals: dict[str, list[float]] = defaultdict(list)
-        self.mistakes = Counter[tuple[str, str, str]]()
-        """By notebook, exercise and name."""
+        self.mistakes = defaultdict[tuple[str, str, str], list[str]](list)
+        """Who made each, by notebook, exercise and name."""
         self.missing: dict[str, list[Student]] = defaultdict(list)
         self.pending = 0
         self.notices: list[Notice] = []
@@ -53,14 +55,19 @@ class Overview:
                 self.totals[name].append(work.score)
                 self._add_items(student, work)
             elif work.hand_in:
-                self.attention.append(Notice(student, name, work.items[0].mark.message))
+                self.attention.append(Notice(student, name, work.items[0].mark.message, name))
             advice = f"See `rlcourse versions {shlex.quote(student.id)} {name.partition('_')[0]}`."
             questions = (*work.doubts, *work.offers)
-            self.attention += [Notice(student, name, f"{text} {advice}") for text in questions]
+            self.attention += [
+                Notice(student, name, f"{text} {advice}", name) for text in questions
+            ]
             texts = [*filter(None, [work.lateness.explanation]), *work.notes]
             # A penalty may be owed to a version that displaced one handed in on time.
             listed = self.attention if work.lateness.penalty and work.notes else self.notices
-            listed += [Notice(student, name, " ".join(texts))] if texts else []
+            listed += [Notice(student, name, " ".join(texts), name)] if texts else []
+
+    def common_mistakes(self, most: int = 15) -> list[tuple[tuple[str, str, str], list[str]]]:
+        return sorted(self.mistakes.items(), key=lambda each: -len(each[1]))[:most]
 
     def histogram(self, notebook: str, points: float, bins: int = 10) -> list[int]:
         counts = Counter(
@@ -83,9 +90,10 @@ class Overview:
                 )
             summary.outcomes["unanswered" if mark.status == "unanswered" else outcome] += 1
             if mark.mistake:
-                self.mistakes[notebook, mark.task, mark.mistake] += 1
+                self.mistakes[notebook, mark.task, mark.mistake].append(student.id)
             if mark.status in _NEEDS_A_LOOK:
-                self.attention.append(Notice(student, f"{notebook}, {mark.task}", mark.message))
+                where = f"{notebook}, {mark.task}"
+                self.attention.append(Notice(student, where, mark.message, notebook, mark.task))
 
 
 def _questions_of_identity(standings: Standings) -> Iterator[Notice]:

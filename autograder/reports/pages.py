@@ -7,6 +7,7 @@ import jinja2
 from markupsafe import Markup
 
 from autograder.grading.safe_html import markdown_html
+from autograder.paths import topic
 from rlutils.checks.explaining import sentence_html
 
 
@@ -26,6 +27,7 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {
         "points": lambda score: "–" if score is None else f"{round(score, 2):g}",
+        "notebook_title": lambda name: f"{name.partition('_')[0]} {topic(name).replace('_', ' ')}",
         "sentence": lambda text: Markup(sentence_html(text)),
         "markdown": cache(lambda text: Markup(markdown_html(text))),
     }

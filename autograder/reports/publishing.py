@@ -1,24 +1,27 @@
-"""Write `scores.csv`, the feedback pages and the class report, in one pass over the gradebook."""
+"""Write `scores.csv`, `similar.csv`, the feedback pages and the class report."""
 
 import csv
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from urllib.parse import quote
 
+from autograder.copies import findings
 from autograder.course.books import Books
 from autograder.course.changes import Change, Changes
 from autograder.course.standings import Standings
-from autograder.records import Student, Total
+from autograder.records import Total
 from autograder.reports import feedback
+from autograder.reports.links import Links
 from autograder.reports.overview import Overview
 from autograder.reports.pages import render
+from autograder.reports.summaries import lost_by_name
 from autograder.sheets import write_csv
+from autograder.sheets.comments import Losses
 from rlutils.files import update
 from rlutils.lockstep import progress
 
+SIMILAR = "similar.csv"
 SCORE_COLUMNS = ("student", "notebook", "exercise", "score", "max_score", "status", "message")
 
 
@@ -27,12 +30,15 @@ class Publication:
     overview: Overview
     changes: list[Change]
     totals: list[Total]
+    losses: Losses
+    copies: list[findings.Finding]
 
 
 def publish(books: Books) -> Publication:
     course, standings = books.course, Standings(books)
     overview, changes = Overview(standings), Changes(books.documents, books.term)
     totals: list[Total] = []
+    losses: dict[tuple[str, str], dict[str, float]] = {}
 
     def score_rows() -> Iterator[tuple[object, ...]]:
         for standing in progress(standings, "Writing feedback"):
@@ -41,6 +47,7 @@ def publish(books: Books) -> Publication:
             feedback.write_feedback(course, standing)
             for work in standing.works:
                 changes.add(standing.member, work)
+                losses[standing.student.id, work.assignment.name] = lost_by_name(work)
                 for item in work.items:
                     where = standing.student.id, work.assignment.name, item.task.name
                     yield (
@@ -51,18 +58,17 @@ def publish(books: Books) -> Publication:
                         item.mark.message,
                     )
 
-    def link(student: Student) -> str:
-        page = feedback.page_path(course, student)
-        return "./" + quote(Path(os.path.relpath(page, course.root)).as_posix())
-
     write_csv(course.scores, SCORE_COLUMNS, score_rows(), bom=False)
     feedback.remove_other_pages(course, books.term.members)
     changed = changes.finish()
-    update(course.report, render("report.html", overview=overview, changes=changed, link=link))
+    copies = findings.find_copies(books, standings.assignments)
+    write_csv(course.root / SIMILAR, findings.COLUMNS, findings.rows_of(copies), bom=False)
+    shown = {"copies": copies, "alike": findings.students_in(copies), "links": Links(books)}
+    update(course.report, render("report.html", overview=overview, changes=changed, **shown))
     _log(course.changes, changed)
     changes.remember()
     books.gradebook.db.commit()
-    return Publication(overview, changed, totals)
+    return Publication(overview, changed, totals, losses, copies)
 
 
 def _log(path: Path, changes: list[Change]) -> None:

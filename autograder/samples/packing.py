@@ -38,8 +38,9 @@ def pack_sheet(lms: str, students: Iterable[Student], out: Path, max_grade: floa
     if lms == "moodle":
         header = ["Identifier", "Full name", "Email address", "Status", "Grade", "Maximum Grade"]
         header += ["Grade can be changed", "Last modified (submission)", "Last modified (grade)"]
+        header += ["Feedback comments"]
         rows = [
-            [f"Participant {s.lms_user_id}", s.name, s.email, "", "", maximum, "Yes", "", ""]
+            [f"Participant {s.lms_user_id}", s.name, s.email, "", "", maximum, "Yes", "", "", ""]
             for s in students
         ]
     elif lms == "canvas":

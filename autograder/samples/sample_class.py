@@ -19,6 +19,8 @@ from rlutils.lockstep import progress
 from rlutils.paths import NOTEBOOKS
 
 _WRITTEN = "A generated answer, with a formula: $\\mathbb{E}[\\nabla \\log \\pi_\\theta] = 0$."
+_SHARE_COPIED = 0.04
+"""Of the right answers, those that are the published solution."""
 _SCRATCH = (
     "%matplotlib inline\nprint('trying something')",
     "x = np.arange(3\n",
@@ -77,7 +79,7 @@ def _code(exercise: Exercise, rng: random.Random, skill: float) -> str:
         # Some mistakes are far more common than others.
         weights = [1 / rank for rank in range(1, len(exercise.mistakes) + 1)]
         answer = rng.choices(exercise.mistakes, weights)[0].answer
-    elif exercise.variants and rng.random() < 0.6:
+    elif exercise.variants and rng.random() > _SHARE_COPIED:
         answer = rng.choice(exercise.variants)
     else:
         return solution_source(exercise)

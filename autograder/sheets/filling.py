@@ -7,6 +7,7 @@ from pathlib import Path
 
 from autograder.names import squeezed
 from autograder.records import Student, System, Total, some
+from autograder.sheets.comments import Losses, is_summary, summary
 from autograder.sheets.lms_sheets import (
     PARTICIPANT,
     canvas_assignment,
@@ -47,9 +48,14 @@ class LmsSheet:
         self._rows = {entry.student: rows[entry.line] for entry in roster_entries(self._table)}
         self.students = list(self._rows)
         self.is_worksheet = self.students[0].system is System.MOODLE
+        self._comments = self._table.column("feedback") if self.is_worksheet else None
 
     def fill(
-        self, totals: Mapping[Student, Sequence[Total]], points: Mapping[str, float], out: Path
+        self,
+        totals: Mapping[Student, Sequence[Total]],
+        points: Mapping[str, float],
+        out: Path,
+        losses: Losses,
     ) -> list[str]:
         """Copy the sheet to `out` with each row's sum of `totals`; return what needs attention."""
         if out.exists() and out.samefile(self._table.path):
@@ -57,13 +63,18 @@ class LmsSheet:
         possible = sum(points.values())
         scale = self.maximum / possible if self.maximum and possible else 1
         heading = self._table.header[self._target.grade]
-        summary = f"{heading}: the sum of {', '.join(points)}, out of {possible:g}"
-        messages = [summary + ("." if scale == 1 else f", scaled to the sheet's {self.maximum:g}.")]
+        meaning = f"{heading}: the sum of {', '.join(points)}, out of {possible:g}"
+        messages = [meaning + ("." if scale == 1 else f", scaled to the sheet's {self.maximum:g}.")]
         if not self.maximum:
             messages.append("The sheet states no maximum. If it is another, give it with --out-of.")
+        commented = []
         for student, work in totals.items():
             if message := self._enter(self._rows[student], work, scale):
                 messages.append(f"{student.name or student.id} {message}")
+            elif not self._comment(self._rows[student], summary(work, losses)):
+                commented.append(student.name or student.id)
+        if commented:
+            messages.append(f"Your own comments stay, in place of a summary: {some(commented)}.")
         if others := [
             student.name or student.id for student in self._rows if student not in totals
         ]:
@@ -101,6 +112,20 @@ class LmsSheet:
             return "has a grade that is locked or overridden in Moodle, which will skip the row."
         return None
 
+    def _comment(self, row: Row, text: str) -> bool:
+        """Return False if the instructor's own comment is in the way."""
+        if self._comments is None:
+            return True
+        if row.text(self._comments) and not is_summary(row.text(self._comments)):
+            return False
+        row.cells[self._comments] = text
+        return True
+
+    def _after_grade(self, row: Row) -> list[str]:
+        """These cells change when Moodle has taken an upload."""
+        columns = range(self._target.grade + 1, len(row.cells))
+        return [row.cells[column] for column in columns if column != self._comments]
+
     def _rows_filled_before(self, out: Path) -> Iterator[str]:
         """Uploading the earlier copy has made those rows newer in Moodle than in this worksheet."""
         try:
@@ -115,7 +140,7 @@ class LmsSheet:
             for student, row in self._rows.items()
             if (old := earlier._rows.get(student))
             and old.text(column) not in ("", row.text(column))
-            if old.cells[column + 1 :] == row.cells[column + 1 :]
+            if self._after_grade(old) == self._after_grade(row)
         ]
         if changed:
             yield (

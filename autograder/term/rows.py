@@ -63,6 +63,12 @@ def place_in_rows(term: Term, totals: Sequence[Total], rows: Sequence[Student]) 
 
 def assignment_of(term: Term, rows: Sequence[Student]) -> list[str]:
     """The notebooks of the Moodle assignment whose participant numbers these rows have."""
+    purposes = (term.purposes[number] for number in downloads_of(term, rows))
+    return sorted({notebook for purpose in purposes for notebook in purpose.notebooks})
+
+
+def downloads_of(term: Term, rows: Sequence[Student]) -> list[int]:
+    """The numbers of that assignment's downloads."""
     keys = {(row.lms_user_id, squeezed(row.name)) for row in rows}
     rosters = {
         download
@@ -70,14 +76,11 @@ def assignment_of(term: Term, rows: Sequence[Student]) -> list[str]:
         if _is_most_of([entry.student for entry in roster.entries], keys)
         for download in roster.downloads
     }
-    return sorted(
-        {
-            notebook
-            for download, purpose in zip(term.ledger.downloads, term.purposes, strict=True)
-            if download.id in rosters or _is_most_of([u.student for u in download.uploads], keys)
-            for notebook in purpose.notebooks
-        }
-    )
+    return [
+        number
+        for number, download in enumerate(term.ledger.downloads)
+        if download.id in rosters or _is_most_of([u.student for u in download.uploads], keys)
+    ]
 
 
 def _is_most_of(students: Sequence[Student], keys: set[tuple[str, str]]) -> bool:

@@ -124,6 +124,8 @@ def test_moodle_is_filled_and_nothing_else_changes(fill, save):
     rows, messages = fill(save(MOODLE), [total(ZOE, 7.5), total(NAMESAKE, 0)])
     expected = cells(MOODLE)
     expected[1][4], expected[2][4] = "75.00", "0.00"
+    expected[1][9] = "Your marks in brief. Notebook 02: 7.5 of 10."
+    expected[2][9] = "Your marks in brief. Notebook 02: 0 of 10."
     assert rows == expected
     assert "out of 10, scaled to the sheet's 100" in messages and "Bo Kim" in messages
 
