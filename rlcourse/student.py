@@ -22,8 +22,10 @@ def lab(arguments: tuple[str, ...]) -> None:
     serving.require_jupyterlab()
     given, options = split_folder(list(arguments))
     folder = _own_folder(given)
-    # An instructor opens a course directory for Formgrader, and needs no copies there.
+    # An instructor opens a course directory for Formgrader and the report, and needs no copies.
     if _is_course_directory(folder):
+        handler = "autograder.reports.serving.CourseFiles"
+        options.append(f"--ContentsManager.files_handler_class={handler}")
         sys.exit(serving.serve(folder, options, for_students=False))
     added = add_missing(folder)
     remember(folder)
