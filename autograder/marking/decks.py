@@ -11,19 +11,17 @@ from autograder.course.books import Books
 from autograder.course.items import Item
 from autograder.course.standings import Standings
 from autograder.course.work import Work
-from autograder.grading.answer_html import answer_html
 from autograder.grading.safe_html import markdown_html
 from autograder.marking.messages import Author, Card, Choice, Deck, Heading, Question, State
 from autograder.marking.ordering import similar_together
 from autograder.records import digest
+from autograder.reports.notebooks import notebook_html
 from autograder.rubrics import model_answer
 from autograder.term.term import Member
-from rlutils.checks.notebook_file import UnreadableNotebook, read_cells
 from rlutils.errors import CourseError
 
 ATTENTION = "attention"
 _HINTS = re.compile(r"<details>.*?</details>", re.S)
-_MOST_CELLS = 1000
 
 Answer = tuple[Member, Work, Item]
 
@@ -109,17 +107,7 @@ class Decks:
         if not hand_in or f"{notebook}.ipynb" not in hand_in.version.files:
             raise CourseError("No such notebook was handed in.")
         files = {name: self.books.files.read(key) for name, key in hand_in.version.files.items()}
-        content = files[f"{notebook}.ipynb"]
-        try:
-            cells = read_cells(content)
-        except UnreadableNotebook as cause:
-            text = content[:200_000].decode(errors="replace")
-            return f"<p>As text, since {html.escape(str(cause))}.</p><pre>{html.escape(text)}</pre>"
-        parts = [answer_html([cell], files) for cell in cells[:_MOST_CELLS]]
-        for name in (name for name in files if name.endswith(".py")):
-            source = html.escape(files[name][:50_000].decode(errors="replace"))
-            parts.append(f"<h3>{html.escape(name)}</h3><pre>{source}</pre>")
-        return "".join(parts)
+        return notebook_html(files[f"{notebook}.ipynb"], files)
 
     def knows(self, ticket: str) -> bool:
         return ticket in self._by_ticket
