@@ -194,6 +194,19 @@ def test_ilias_gets_user_ids_and_a_team_one_nameless_page(room):
     assert not re.search("Lee|Kim", received["bo"][0])
 
 
+def test_an_unreadable_upload_does_not_show_whose_folder_it_lay_in(room):
+    files = {
+        "Sheet/Submissions/Team 7/Lee_Ada_ada_11/answers.pdf": b"%PDF",
+        "Sheet/Submissions/Team 7/Kim_Bo_bo_12/more.pdf": b"%PDF",
+        "Sheet/Submissions/Team 8/Roe_Cy_cy_13/w.ipynb": CY,
+    }
+    room.grade(room.zip(files))
+    ada, bo = room.page("Lee_Ada_ada_11"), room.page("Kim_Bo_bo_12")
+    assert ".pdf" in ada
+    assert "Kim" not in ada
+    assert "Lee" not in bo
+
+
 @pytest.mark.parametrize("name", ["{}/w.ipynb", "Week_{}_attempt_2026-10-01-12-00-00_w.ipynb"])
 def test_blackboard_and_plain_folders_get_a_folder_each(room, name):
     room.grade(room.zip({name.format("ada"): ADA, name.format("bob"): BO}))
