@@ -13,6 +13,7 @@ from autograder.sheets.comments import is_summary
 from tests.reports import importers
 from tests.support import rows
 from tests.term.classroom import QUESTIONS, WEEK1, WEEK2, day, work
+from tests.term.test_stored_courses import unpack
 
 ADA, BO, CY = (work(essay=f"The words of {name}.") for name in ("ada", "bo", "cy"))
 LATER = work(WEEK2)
@@ -40,19 +41,19 @@ def left_out(said):
 
 def test_moodle_gets_this_weeks_numbers_and_only_this_weeks_page(room):
     room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
-    week2 = {"Ada A_5": LATER, "Bo B_6": LATER, "Cy C_4": {"a.ipynb": LATER, "b.ipynb": CY}}
+    week2 = {"Ada A_2": LATER, "Bo B_3": LATER, "Cy C_1": {"a.ipynb": LATER, "b.ipynb": CY}}
     room.grade(room.moodle(week2, day(7)))
     room.mark("Ada A_1", 2)
 
     out, said = export(room)
-    received = importers.moodle(out, {1: "ada", 2: "bo", 3: "cy", 4: "di"})
+    received = importers.moodle(out, {1: "ada", 2: "bo", 3: "cy"})
     assert whose(received) == {"ada": "ada", "bo": "bo"}
     assert "rewards_to_go" not in received["ada"][0]
     assert "Cy C" in left_out(said)
     assert re.search(r"still pending: 1\. Bo B", said)
     assert "No worksheet confirms" in said
 
-    received = importers.moodle(export(room, notebook="05")[0], {5: "Ada", 6: "Bo", 4: "Cy"})
+    received = importers.moodle(export(room, notebook="05")[0], {2: "Ada", 3: "Bo", 1: "Cy"})
     assert [f"Feedback for {name}" in pages[0] for name, pages in received.items()] == [True] * 3
     assert "one at a time" in export(room, "--notebook", "05", fails=True)[1]
 
@@ -76,7 +77,8 @@ def test_groups_known_from_last_weeks_worksheet_do_not_get_its_numbers(room, has
     room.grade(room.moodle({"Red Pandas_3": ADA, "Owls_1": CY}), "--roster", sheet)
     download = room.moodle({"Red Pandas_3": LATER, "Owls_1": LATER}, day(7))
     room.grade(download, *["--roster", sheet] * has_own_roster)
-    assert "Bo B" in export(room, notebook="05", fails=True)[1]
+    said = export(room, notebook="05", fails=True)[1]
+    assert ("Bo B" if has_own_roster else "Red Pandas") in left_out(said)
 
 
 def test_a_groups_number_is_never_written_as_a_participants(room):
@@ -99,8 +101,8 @@ def test_names_that_the_class_does_not_have_are_taken_for_groups(room):
 def test_a_group_that_is_called_after_its_member_has_the_worksheets_number(room):
     groups = {"Ada A_1": "Ada A", "Cy C_2": "Cy C"}
     sheet = room.worksheet(dict.fromkeys(groups), groups=groups)
-    room.grade(room.moodle({"Ada A_7": ADA, "Cy C_8": CY}), "--roster", sheet)
-    received = importers.moodle(export(room)[0], {1: "ada", 2: "cy", 7: "di", 8: "ed"})
+    room.grade(room.moodle({"Ada A_2": ADA, "Cy C_1": CY}), "--roster", sheet)
+    received = importers.moodle(export(room)[0], {1: "ada", 2: "cy"})
     assert whose(received) == {"ada": "ada", "cy": "cy"}
 
 
@@ -213,6 +215,14 @@ def test_blackboard_and_plain_folders_get_a_folder_each(room, name):
     out, said = export(room)
     received = {path: [page] for path, page in importers.files_in(out).items()}
     assert whose(received) == {"ada/feedback-04.html": "ada", "bob/feedback-04.html": "bo"}
+    assert "never the whole zip" in said
+
+
+def test_ids_from_before_the_ledger_are_no_addresses(room):
+    unpack(room, "format-1-moodle.zip").grade()
+    out, said = export(room, notebook="05")
+    assert importers.files_in(out)
+    assert importers.moodle(out, dict.fromkeys(range(1000), "somebody")) == {}
     assert "never the whole zip" in said
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from autograder.names import words
 from autograder.records import System, Upload
+from autograder.term.ledger import Channel
 from autograder.term.term import Member, Term
 from rlutils.errors import CourseError
 
@@ -76,7 +77,11 @@ class Assignment:
                 yield upload, list(dict.fromkeys(group))
 
     def _system_of(self, number: int) -> System:
-        systems = [upload.student.system for upload in self.term.ledger.downloads[number].uploads]
+        download = self.term.ledger.downloads[number]
+        # Before the ledger, work was filed under a person's first id, whichever week's that was.
+        if download.channel in (Channel.MIGRATED, Channel.SUPERSEDED):
+            return System.NONE
+        systems = [upload.student.system for upload in download.uploads]
         return max(dict.fromkeys(systems), key=systems.count)
 
 
