@@ -468,7 +468,7 @@ def _(slip: Slips, mean: Array, std: Array, best: float) -> Array:
     the sign flipped: Return EI itself, not its negative for a minimiser.
     """
     gain = slip.show("c* − μ", mean - best if slip("maximising") else best - mean)
-    margin = slip.choose(0, ("a margin ξ", 0.01))
+    margin = 0.01 * (slip("a margin ξ") or slip("a margin ξ", 1))
     lead, certain = gain - margin, std == 0
     sigma = slip.choose(
         std, ("σ taken for a variance", np.sqrt(std)), ("the variance for σ", std**2)
@@ -503,10 +503,10 @@ def _(slip: Slips, mean: Array, std: Array, best: float) -> Array:
         ("z in place of the gain", z * cdf + sigma * pdf),
     )
     sure = slip.choose(
-        gain.clip(0),
+        (gain if slip("a margin ξ", 1) else lead).clip(0),
         ("a zero σ dividing", value),
         ("certain gains dropped", 0),
-        ("certain losses counted", gain),
+        ("certain losses counted", lead),
         ("one maximum for all", gain.max()),
     )
     sign = slip.choose(1, ("the sign flipped", -1))

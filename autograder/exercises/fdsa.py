@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from autograder.exercises.shared_slips import path_returned
+from autograder.exercises.shared_slips import OVER_BUDGET, path_returned
 from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
 from rlutils.checks.causes import IN_PLACE, INTEGERS
@@ -95,6 +95,9 @@ def _slopes_returned(slip: Slips, slopes: Array) -> Any:
     )
 
 
+forward_difference.symptom(OVER_BUDGET, "the evaluation budget")
+
+
 @forward_difference.slips
 def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
     """
@@ -102,7 +105,6 @@ def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
     a nudge of 1: Move each parameter by ε.
     a fixed tiny nudge: Use the `epsilon` that you are given.
     a backward difference: Step ahead, to θ + ε·u.
-    the nudges pile up: Each step sets out from the last point. Start from θ each time.
     J(θ) is not subtracted: A slope needs the difference of two scores.
     a bracket is missing: Only J(θ) is divided by ε. Divide the whole difference.
     J(θ) is evaluated again for each parameter: That costs 2n evaluations. J(θ) is the same each
@@ -124,7 +126,7 @@ def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
         rises = _rises(slip, objective, theta, epsilon, epsilon) / 2
     elif slip("a backward difference"):
         rises = -_rises(slip, objective, theta, -epsilon, 0)
-    elif slip("the nudges pile up"):
+    elif slip("the nudges pile up", 1):
         path = theta + epsilon * np.tri(len(theta) + 1, len(theta), -1)
         rises = np.diff([objective(point) for point in path])
     elif slip("J(θ) is not subtracted"):
@@ -144,6 +146,9 @@ def _(slip: Slips, objective: Objective, theta: Array, epsilon: float) -> Any:
         ("multiplied by ε", 1 / epsilon),
     )
     return _slopes_returned(slip, rises / run)
+
+
+central_difference.symptom(OVER_BUDGET, "the evaluation budget")
 
 
 @central_difference.slips

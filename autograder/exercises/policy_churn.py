@@ -151,13 +151,14 @@ def _(slip: Slips, logits: Array, q_values: Array, step_size: float) -> Array:
     a softmax over the states: Each state's actions share the probability 1.
     a softmax of the values: π comes from the logits.
     the logits used as probabilities: π is their softmax.
-    v not subtracted: An action gains only if it beats the policy's average.
+    the state value is not subtracted: An action gains only if it beats the policy's average.
     a plain mean for v: v weights each action's value by its probability.
     the best value for v: v is the policy's average, not the maximum.
     one v for all states: Each state has its own v. Sum along the rows.
-    v is not summed: It is one number for each state, the sum of π·q.
-    v divided by A: The probabilities do the averaging already. Sum.
-    v drops its axis: It must keep an axis of length 1, to broadcast against its own row.
+    the state value is not summed: It is one number for each state, the sum of π·q.
+    the state value divided by A: The probabilities do the averaging already. Sum.
+    the state values drop their axis: v must keep an axis of length 1, to broadcast against its own
+        row.
     no factor π: Each logit's step is scaled by its action's probability.
     the factor π(1 − π): Subtracting v accounts for the other actions already. The factor is π.
     the shifted logits returned: That is the same policy, but the exercise asks for the step added
@@ -174,14 +175,14 @@ def _(slip: Slips, logits: Array, q_values: Array, step_size: float) -> Array:
         probs = slip.show("π", row_softmax(slip, logits))
     values = slip.choose(
         slip.show("v", (probs * q_values).sum(axis=1, keepdims=True)),
-        ("v not subtracted", 0),
+        ("the state value is not subtracted", 0),
         ("a plain mean for v", q_values.mean(axis=1, keepdims=True)),
         ("the best value for v", q_values.max(axis=1, keepdims=True)),
         ("one v for all states", np.sum(probs * q_values)),
-        ("v is not summed", probs * q_values),
-        ("v divided by A", (probs * q_values).mean(axis=1, keepdims=True)),
+        ("the state value is not summed", probs * q_values),
+        ("the state value divided by A", (probs * q_values).mean(axis=1, keepdims=True)),
     )
-    if slip("v drops its axis"):
+    if slip("the state values drop their axis"):
         values = (probs * q_values).sum(axis=1)
     factor = slip.choose(probs, ("no factor π", 1), ("the factor π(1 − π)", probs * (1 - probs)))
     if slip("the shifted logits returned"):

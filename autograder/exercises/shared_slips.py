@@ -15,6 +15,10 @@ ZERO_PROBABILITY = (
     "a probability of 0 is mishandled: It is right while all probabilities are positive. The "
     "formula needs no division by them, and no logarithm."
 )
+OVER_BUDGET = (
+    "too many evaluations: The result is right, but it breaks the budget. Keep each score that "
+    "you need again, and ask for none that you do not use."
+)
 
 
 def row_softmax(slip: Slips, logits: Array) -> Array:

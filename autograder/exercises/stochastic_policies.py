@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import scipy
 
-from autograder.exercises.shared_slips import EXTREME_LOGITS, path_returned
+from autograder.exercises.shared_slips import EXTREME_LOGITS, OVER_BUDGET, path_returned
 from autograder.slips import Slips
 from autograder.specification import Array, Case, Cases, Edge, Rng, exercise
 from rlutils.checks.causes import INTEGERS
@@ -595,6 +595,9 @@ def hill_climb(rng: Rng) -> Cases:
     yield Edge("the evaluation budget", **climb((2,), 8), budget=9)
 
 
+hill_climb.symptom(OVER_BUDGET, "the evaluation budget")
+
+
 @hill_climb.slips
 def _(slip: Slips, objective: Objective, theta: Array, deltas: Array) -> Any:
     """
@@ -624,7 +627,9 @@ def _(slip: Slips, objective: Objective, theta: Array, deltas: Array) -> Any:
     for delta in deltas:
         base = slip.choose(current, ("every proposal leaves from θ₀", theta))
         score = slip.show("J of each proposal", sign * objective(base + delta))
-        if slip("the current score is evaluated again"):
+        if slip("the current score is evaluated again") or (
+            slip("the current score is evaluated again", 1) and len(path) > 1
+        ):
             objective(current)
         accepted = slip.choose(
             score > best, ("ties accepted", score >= best), ("every change is kept", True)

@@ -166,6 +166,8 @@ def _(slip: Slips, state: Array, low: Array, high: Array, tiles: Array, offsets:
     rounding to the nearest: A tile runs from one whole number up to the next.
     the last tile merged: A shifted tiling needs one more tile in each dimension. Do not clip.
     the last tile wraps round: A shifted tiling needs one more tile in each dimension.
+    the same numbers for every state: A tile's number must follow from its coordinates. A table that
+        hands numbers out has to outlast the call.
     coordinates added up: The tiles (0, 1) and (1, 0) need different numbers.
     rows one tile too short: Different tiles get one number. A shifted tiling has `tiles + 1` along
         each dimension.
@@ -197,6 +199,8 @@ def _(slip: Slips, state: Array, low: Array, high: Array, tiles: Array, offsets:
         ("the last tile wraps round", np.floor(scaled) % tiles),
     ).astype(int)
     tilings = np.arange(len(offsets))
+    if slip("the same numbers for every state"):
+        return tilings
     weights = slip.choose(
         100 ** np.arange(len(tiles)),
         ("coordinates added up", np.ones_like(tiles)),

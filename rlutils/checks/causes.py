@@ -19,6 +19,6 @@ class Cause(NamedTuple):
         return cls(name, message)
 
     def __str__(self) -> str:
-        # Only Latin letters are capitalised: Σ is not σ.
-        name = re.sub("^[a-z](?=[a-z ])", lambda letter: letter[0].upper(), self.name)
+        # Only words are capitalised: Σ is not σ, and Z is not z.
+        name = re.sub("^([a-z](?=[a-z])|a(?= ))", lambda letter: letter[0].upper(), self.name)
         return f"{name}. {self.message}"

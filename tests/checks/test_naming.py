@@ -120,6 +120,33 @@ NAMED = {
         ),
         {"the tails cut off"},
     ),
+    "nudges that pile up": (
+        altered("forward_difference", "np.eye(", "np.tri("),
+        {"the nudges pile up"},
+    ),
+    "a budget broken in a way that is in no table": (
+        altered(
+            "hill_climb",
+            "if score > best",
+            "if score > max(best, objective(theta), objective(theta))",
+        ),
+        {"too many evaluations"},
+    ),
+    "a slip that carries into an edge, and makes no second one": (
+        altered("expected_improvement", "best - mean,", "best - mean - 0.01,"),
+        {"a margin ξ"},
+    ),
+    "a draw where none is asked for": (
+        written(
+            "greedy_policy",
+            "return np.random.default_rng().dirichlet(np.ones(q_values.shape[1]), len(q_values))",
+        ),
+        {"a result that varies"},
+    ),
+    "exploration that the policy does not have": (
+        altered("train_reinforce", "p=probs", "p=0.7 * probs + 0.3 / n_actions"),
+        {"actions are not drawn from the policy"},
+    ),
     "a stray axis, which hides nothing": (
         written(
             "leave_one_out_baseline", "return ((returns.sum() - returns) / len(returns))[:, None]"
