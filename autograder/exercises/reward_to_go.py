@@ -502,6 +502,7 @@ def bias_and_variance(rng: Rng) -> Cases:
     integers = {"estimates": rng.integers(0, 30, (7, 2)), "truth": rng.integers(-5, 0, 2)}
     yield Case("integer arrays", **integers)
     yield Edge("one estimate", **sample(1, 5))
+    yield Case("a vector of parameters", **sample(9, 4) | {"truth": rng.uniform(8, 9, 4)})
 
 
 @bias_and_variance.slips

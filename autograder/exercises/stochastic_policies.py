@@ -139,6 +139,7 @@ def epsilon_greedy(rng: Rng) -> Cases:
     yield Case("tied maxima", q_values=tied, epsilon=epsilon())
     yield Edge("ε = 0", q_values=_distinct(rng, 4) / 10, epsilon=0.0)
     yield Edge("ε = 1", q_values=_distinct(rng, 3) / 10, epsilon=1.0)
+    yield Case("negative values", q_values=np.sort(_distinct(rng, 4)) / 10 - 5, epsilon=epsilon())
 
 
 epsilon_greedy.symptom(
