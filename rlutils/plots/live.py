@@ -29,7 +29,9 @@ def show_live(widget: Any, still: str, purpose: str) -> None:
     hide_still = ipywidgets.HTML(f"<style>.{name}{{display:none}}</style>")
     hide_still.layout.display = "none"
     live = ipywidgets.VBox([widget, hide_still]).add_class("rlutils-live")
-    display(live._repr_mimebundle_() | {"text/plain": ""}, raw=True)
+    # Spelt out, since Colab's ipywidgets 7 has no method that gives it.
+    view = {"model_id": live.model_id, "version_major": 2, "version_minor": 0}
+    display({"application/vnd.jupyter.widget-view+json": view, "text/plain": ""}, raw=True)
     note = f"Run this cell to {purpose}."
     html = f'<div class="rlutils-still {name}">{still}<p><em>{escape(note)}</em></p></div>'
     display(
