@@ -67,7 +67,7 @@ def update(folder: str | None) -> None:
     remember(own)
     if failures:
         sys.exit(1)
-    click.echo(f"The notebooks in {own} are up to date.")
+    click.echo(f"The notebooks in {own} have the latest text that you were given.")
 
 
 @click.command()

@@ -32,6 +32,9 @@ def serve(
         # The kernel must be this Python, even if the user has registered another under its name.
         "JUPYTER_PREFER_ENV_PATH": "1",
     }
+    if for_students and not options:
+        # Or what the course has just said scrolls away. The lab's address is still shown.
+        options = ["--log-level=WARN"]
     if start and not any("default_url" in option for option in options):
         options = [*options, f"--LabApp.default_url=/lab/tree/{quote(start.name)}"]
     if hasattr(os, "geteuid") and os.geteuid() == 0:

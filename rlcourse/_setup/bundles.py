@@ -8,6 +8,8 @@ from pathlib import Path
 
 MANIFEST = "bundle.json"
 """Says when a bundle was `made`, and lists its `files`."""
+RECORD = "made.json"
+"""Says, in the shared copy, when the bundle that each file came from was made."""
 
 
 def home() -> Path:
@@ -17,7 +19,7 @@ def home() -> Path:
 
 def take_in(bundle: Path, course: Path) -> None:
     manifest = json.loads((bundle / MANIFEST).read_bytes())
-    record = course / "made.json"
+    record = course / RECORD
     made: dict[str, float] = json.loads(record.read_bytes()) if record.exists() else {}
     is_latest = manifest["made"] >= max(made.values(), default=0)
     # An earlier bundle may have been unpacked into the same folder, and never run.

@@ -15,15 +15,16 @@ from rlcourse._setup.project import Project
 
 # Windows allows a path 260 characters, and the libraries' own take up to about 160.
 _LONGEST_WINDOWS_FOLDER = 90
-_AWAITED_AT_ONCE = ("lab", "check", "update", "--help")
+# An answer's time must not go into compiling the libraries that it imports.
+_AWAIT_BYTECODE = ("grade", "test")
 
 
 def start(root: Path, arguments: list[str]) -> int:
     project, environment = _locate(root)
     command, *rest = arguments
     installed = environment.provide(project, _extras(project, command, rest))
-    if installed or command not in _AWAITED_AT_ONCE:
-        environment.compile(wait=command not in _AWAITED_AT_ONCE)
+    if installed or command in ("lab", *_AWAIT_BYTECODE):
+        environment.compile(wait=command in _AWAIT_BYTECODE)
     if command == "install":
         print(f"It is installed. Its Python is {environment.python}")
         return 0
@@ -32,7 +33,7 @@ def start(root: Path, arguments: list[str]) -> int:
     module = pytest if testing else ["rlcourse", *arguments]
     variables = scripts_first(environment.python.parent)
     if not testing:
-        variables["RLCOURSE_COMMAND"] = _as_typed()
+        variables["RLCOURSE_COMMAND"] = _as_typed(root)
     process = subprocess.Popen(
         [environment.python, "-P", "-m", *module], cwd=root if testing else None, env=variables
     )
@@ -60,13 +61,13 @@ def _extras(project: Project, command: str, rest: list[str]) -> set[str]:
     if any(argument.startswith("--scheduler") for argument in rest):
         extras.add("dask")
     if command == "lab":
-        folders = (project.root / "notebooks", work_folder(split_folder(rest)[0]))
+        folders = (project.root / "notebooks", work_folder(split_folder(rest)[0], project.root))
         extras |= project.needs(path.stem for folder in folders for path in folder.glob("*.ipynb"))
     return extras & set(project.extras)
 
 
-def _as_typed() -> str:
+def _as_typed(root: Path) -> str:
     """For messages that say what to run next."""
     if os.name == "nt":
-        return subprocess.list2cmdline(["py", sys.argv[0]])
-    return shlex.join([Path(sys.executable).name, sys.argv[0]])
+        return f'py "{root / "run.py"}"'
+    return shlex.join([Path(sys.executable).name, str(root / "run.py")])
