@@ -1,7 +1,10 @@
 """The install and each command, as a user waits for them: the median of three runs, or one."""
 
+import os
 import shutil
 import statistics
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -10,7 +13,7 @@ from pathlib import Path
 from playwright.sync_api import expect, sync_playwright
 
 from autograder.paths import SOLUTIONS, notebook_names
-from benchmarks.timing import Row, python
+from benchmarks.timing import Row, python, usage
 from tests.browser.conftest import QUIET
 from tests.browser.jupyter import TOKEN, lab
 from tests.support import NOTEBOOK, copy_of_project, hand_in, solved
@@ -61,16 +64,35 @@ def in_the_browser(folder: Path) -> Iterator[Row]:
         )
 
 
+def first_check(folder: Path) -> Iterator[Row]:
+    """With empty caches. `run.py` comes last, since it leaves work going on in the background."""
+    work, variables = hand_in(folder, "first", solved()), os.environ | {"PIP_NO_CACHE_DIR": "1"}
+    variables["UV_CACHE_DIR"] = str(folder / "uv")
+    for clone in ("for-pip", "clone"):
+        copy_of_project(folder / clone)
+    with usage() as theirs:
+        for command in (
+            [sys.executable, "-m", "venv", ".venv"],
+            [".venv/bin/pip", "install", "--quiet", "--editable", "."],
+            [".venv/bin/rlcourse", "check", work],
+        ):
+            subprocess.run(
+                command, cwd=folder / "for-pip", env=variables, check=True, capture_output=True
+            )
+    with usage() as ours:
+        command = [sys.executable, folder / "clone" / "run.py", "check", work]
+        subprocess.run(command, env=variables, check=True, capture_output=True)
+    yield (
+        "from a fresh clone to a first check",
+        f"{ours.seconds:.0f} s",
+        f"{theirs.seconds:.0f} s with pip",
+        "a third of pip's",
+    )
+
+
 def measure() -> Iterator[Row]:
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         folder, course, command = Path(scratch), Path(scratch, "course"), ("-m", "rlcourse")
-        copy_of_project(folder / "clone")
-        yield (
-            "`run.py`'s install",
-            f"{python(folder / 'clone' / 'run.py', '--help').seconds:.0f} s",
-            "",
-            "",
-        )
         yield "`import rlutils`", f"{median('-c', 'import rlutils'):.2f} s", "", "1 s"
         yield "`rlcourse --help`", f"{median(*command, '--help'):.2f} s", "", "0.3 s"
         solutions = [SOLUTIONS / f"{name}.ipynb" for name in notebook_names()]
@@ -105,3 +127,4 @@ def measure() -> Iterator[Row]:
                 "",
             )
         yield from in_the_browser(folder)
+        yield from first_check(folder)
