@@ -11,7 +11,6 @@ from pathlib import Path
 
 from rlcourse._setup.pythons import which_python_to_get
 
-UV_WHEELS_ONLY = ("--only-binary=:all:", "--prerelease=disallow")
 # uv does not read pip's settings. Variables keep an index's password off the command line.
 _UV_VARIABLES = {
     "index-url": "UV_INDEX_URL",
@@ -67,7 +66,7 @@ class Installer:
         given = {name: " ".join(value.split()) for name, value in given.items()}
         # As pip does: trust the system's certificates, and treat all indexes alike.
         given |= {"UV_SYSTEM_CERTS": "1", "UV_INDEX_STRATEGY": "unsafe-best-match"}
-        options = ["--quiet", *UV_WHEELS_ONLY, "--python", str(self._python)]
+        options = ["--quiet", "--only-binary=:all:", "--python", str(self._python)]
         options += [f"--find-links={place}" for place in settings.get("find-links", "").split()]
         if settings.get("no-index", "").lower() in ("1", "true", "yes", "on"):
             options.append("--no-index")

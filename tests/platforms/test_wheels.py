@@ -4,7 +4,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from rlcourse._setup.installing import UV_WHEELS_ONLY
 from rlcourse._setup.pythons import RECOMMENDED, is_known_to_lack_wheels
 from tests.platforms.tools import uv
 
@@ -20,7 +19,7 @@ def test_each_supported_python_has_wheels_of_the_whole_course():
     def resolve(case):
         system, minor = case
         target = [f"--python-platform={SYSTEMS[system]}", f"--python-version=3.{minor}"]
-        return uv("pip", "compile", *UV_WHEELS_ONLY, *target, "requirements.txt")
+        return uv("pip", "compile", "--only-binary=:all:", *target, "requirements.txt")
 
     cases = [(system, minor) for system in SYSTEMS for minor in range(11, 15)]
     supported = [case for case in cases if not is_known_to_lack_wheels(case[0], (3, case[1]))]
