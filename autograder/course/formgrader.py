@@ -99,6 +99,7 @@ def install() -> None:
         return (CourseApi if _is_ours(coursedir) else NbGraderAPI)(coursedir, *arguments, **options)
 
     base.NbGraderAPI = choose_api
+    _around(base.BaseHandler, "on_finish", _forgetting_rows)
     _around(handlers.SubmissionHandler, "write", _with_own_mathjax)
     for page in (handlers.ManageAssignmentsHandler, handlers.ManageSubmissionsHandler):
         _around(page, "write", _without_dead_buttons)
@@ -119,6 +120,13 @@ def _around(handler: type, name: str, ours: Callable[..., Any]) -> None:
         return ours(self, lambda *given: theirs(self, *given), *arguments)
 
     setattr(handler, name, method)
+
+
+def _forgetting_rows(handler: Any, finish: Callable[[], None]) -> None:
+    """Formgrader keeps one session, which would go on showing rows that a run has changed."""
+    if gradebook := handler.settings["nbgrader_gradebook"]:
+        gradebook.db.remove()
+    finish()
 
 
 def _with_own_mathjax(handler: Any, write: Callable[[str], None], html: str) -> None:

@@ -1,7 +1,7 @@
 """Find the row of an LMS's sheet that each mark belongs in. In doubt, none."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from autograder.names import squeezed
@@ -23,10 +23,13 @@ def place_in_rows(term: Term, totals: Sequence[Total], rows: Sequence[Student]) 
     people = People([*term.sources, Source(rows, is_roster=True)], term.ledger.decisions.kinships)
     row_of = {people.at[sheet, row.id]: row for row in rows}
     groups = groups_of(sheet, rows)
+    grouped_for = assignment_of(term, rows) or _only_assignment(term, totals, groups)
 
     def rows_for(total: Total) -> frozenset[Student]:
         if group := groups.get(squeezed(total.student.name)):
-            return frozenset(row_of[people.at[place]] for place in group)
+            # Groups change from week to week, and the sheet shows those of one assignment.
+            members = frozenset(row_of[people.at[place]] for place in group)
+            return members if total.notebook in grouped_for else frozenset()
         places = (
             [total.account] if total.account else term.members[total.student.id].person.accounts
         )
@@ -59,6 +62,13 @@ def place_in_rows(term: Term, totals: Sequence[Total], rows: Sequence[Student]) 
                 t for t in claims[row] if t.notebook not in notebooks
             ]
     return placement
+
+
+def _only_assignment(term: Term, totals: Sequence[Total], groups: Collection[str]) -> list[str]:
+    """The notebooks that these groups handed in, if that was for one assignment."""
+    accounts = (t.account for t in totals if t.account and squeezed(t.student.name) in groups)
+    assignments = {term.purposes[download].notebooks for download, _ in accounts}
+    return list(assignments.pop()) if len(assignments) == 1 else []
 
 
 def assignment_of(term: Term, rows: Sequence[Student]) -> list[str]:

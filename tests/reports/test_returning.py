@@ -92,9 +92,14 @@ def test_a_groups_number_is_never_written_as_a_participants(room):
     assert whose(received) == {"ada": "ada", "bo": "ada", "cy": "cy"}
 
 
+def test_a_name_of_one_word_shows_a_first_download_to_be_of_groups(room):
+    room.grade(room.moodle({"Red Pandas_3": ADA, "Owls_1": CY}))
+    assert "--into" in export(room, fails=True)[1]
+
+
 def test_names_that_the_class_does_not_have_are_taken_for_groups(room):
     room.grade(room.moodle({"Ada A_11": LATER, "Bo B_12": LATER, "Cy C_13": LATER}))
-    room.grade(room.moodle({"Red Pandas_3": ADA, "Owls_1": CY}, day(7)))
+    room.grade(room.moodle({"Red Pandas_3": ADA, "Snowy Owls_1": CY}, day(7)))
     assert "Red Pandas" in export(room, fails=True)[1]
 
 

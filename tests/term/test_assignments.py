@@ -191,3 +191,11 @@ def test_a_good_upload_after_a_damaged_one_ends_the_question(room):
     for number, content in enumerate([work(), work()[:5000], work()]):
         room.grade(room.moodle({ANN: {ONE: content}}, day(number)))
     assert room.totals()[ANN]["status"] == "graded"
+
+
+def test_one_weeks_groups_do_not_share_out_two_weeks_of_work(room):
+    room.grade(room.moodle(week_1_groups()))
+    room.grade(room.moodle(week_2_groups(), day(8)))
+    sheet = grouped(room, SECOND, "ABAB")
+    assert "No graded student" in room.run("export", "--into", sheet, fails=True)
+    assert room.filled(sheet, "--notebook", "05")[0]["202"] == "1.00"

@@ -94,7 +94,7 @@ def _in_download(assignment: Assignment, download: int, has_worksheet: bool) -> 
     could_know = max((len(term.sources[number].students) for number in witnesses), default=0)
     if 2 * sum(known) < min(len(known), could_know):
         return {}
-    if not has_worksheet and any(sounds_like_a_group(account.name) for account in accounts):
+    if not has_worksheet and any(_is_no_persons(account.name) for account in accounts):
         return {}
     return _unambiguous(
         (member, upload.student.lms_user_id)
@@ -102,6 +102,12 @@ def _in_download(assignment: Assignment, download: int, has_worksheet: bool) -> 
         for member in members
         if not sounds_like_a_group(upload.student.name)
     )
+
+
+def _is_no_persons(name: str) -> bool:
+    """Moodle gives everybody a first and a last name. Some scripts put no space between them."""
+    is_one_word = len(name.split()) == 1 and name.lower() != name.upper()
+    return is_one_word or sounds_like_a_group(name)
 
 
 def _witnesses(term: Term, download: int) -> set[int]:
