@@ -1,6 +1,7 @@
 """What a wrong answer is told: its mistakes by name, or else what was seen of it."""
 
 import re
+import runpy
 
 import numpy as np
 import pytest
@@ -12,11 +13,12 @@ from autograder.definitions import load_answer
 from autograder.paths import notebook_names
 from autograder.recording import hidden_recording, visible_recording
 from autograder.samples.answers import catalogued_source
-from autograder.slips import Slipped
+from autograder.slips import Slipped, Slips, messages_of
 from autograder.specification import specifications
 from rlutils.checks import explaining
 from rlutils.checks.judging import judge_here
 from rlutils.checks.recordings import RECORDED
+from tests.support import ROOT
 
 EXERCISES = {e.name: e for name in notebook_names() for e in specifications(name).values()}
 TABULATED = [e for e in EXERCISES.values() if visible_recording(e).table]
@@ -318,3 +320,14 @@ def test_recordings_hold_no_code():
     for path in RECORDED.glob("*/*.json"):
         text = re.sub(r'"(data|fingerprints)":"[^"]*"', "", path.read_text("utf-8"))
         assert not re.search(r"\bdef |\blambda |\\n +\w", text), path
+
+
+def test_the_manuals_model_is_right_and_each_of_its_slips_is_wrong(tmp_path):
+    manual = (ROOT / "docs" / "authoring.md").read_text("utf-8")
+    source = re.search(r"~~~python\n@.*?\n(.*?)~~~", manual, re.S)[1]
+    (tmp_path / "model.py").write_text(source, "utf-8")
+    model = runpy.run_path(tmp_path / "model.py", {"np": np, "Slips": Slips})["_"]
+    slips = Slips()
+    assert model(slips, 3, 0.5) == 1.75
+    assert {slip.name for slip in slips.met} == messages_of(model).keys()
+    assert all(model(Slips(slip), 3, 0.5) != 1.75 for slip in slips.met)
