@@ -61,7 +61,7 @@ class _Examination:
         finished = probed and not any(outcome.kind is Kind.STOPPED for outcome in probed)
         self.probes = [
             (probe, result_of(probe.case, outcome, self.trial, self.tolerance))
-            for probe, outcome in (zip(recording.probes, probed, strict=True) if finished else ())
+            for probe, outcome in (zip(recording.probes, probed, strict=False) if finished else ())
         ]
         self.repeats = [result for probe, result in self.probes if probe.purpose is Purpose.REPEAT]
         self.catalogued = [result for probe, result in self.probes if probe.catalogued]

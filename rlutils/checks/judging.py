@@ -18,7 +18,7 @@ class Verdict:
     recording: Recording
     results: list[Result]
     probed: Sequence[Outcome] = ()
-    """An outcome for each of the recording's probes, or none."""
+    """The outcomes of the recording's first probes."""
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -51,9 +51,17 @@ class Verdict:
     @property
     def probes_wanted(self) -> list[Arguments]:
         """Further inputs to run the answer on, if it has failed in a way that they can explain."""
-        if self.passed or self.open or self.stopped:
+        if self.passed or self.open or self.stopped or not self.recording.probes:
             return []
-        return [probe.case.arguments | {PROBE: True} for probe in self.recording.probes]
+        probes = self.recording.probes[len(self.probed) :]
+        # The catalogued probes come first. The others only describe what those cannot name.
+        wanted = [probe for probe in probes if probe.catalogued]
+        if not (wanted or self.diagnosis.causes):
+            wanted = probes
+        return [probe.case.arguments | {PROBE: True} for probe in wanted]
+
+    def with_probes(self, outcomes: Sequence[Outcome]) -> "Verdict":
+        return replace(self, probed=[*self.probed, *outcomes])
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -78,7 +86,9 @@ def judge_and_probe(
 ) -> Verdict:
     """`run` gives an outcome for each of its inputs."""
     verdict = judge(recording, run([case.arguments for case in recording.cases]))
-    return replace(verdict, probed=run(verdict.probes_wanted))
+    while probes := verdict.probes_wanted:
+        verdict = verdict.with_probes(run(probes))
+    return verdict
 
 
 def judge_here(recording: Recording, answer: Answer) -> Verdict:
