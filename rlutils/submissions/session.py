@@ -7,7 +7,7 @@ import itertools
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
@@ -198,10 +198,11 @@ class Session:
             verdict = run.verdicts.setdefault(name, {})[moment] = judge(recording, outcomes)
             if verdict.passed and self._export:
                 self.exported[name] = process.ask(("export", name), self._in_all)
-            if not spoilt and (probes := verdict.probes_wanted):
+            while not spoilt and (probes := verdict.probes_wanted):
                 probed = self._call(process, recording, probes)
                 spoilt = any(map(exhausts_the_process, probed))
-                run.verdicts[name][moment] = replace(verdict, probed=() if spoilt else probed)
+                if not spoilt:
+                    verdict = run.verdicts[name][moment] = verdict.with_probes(probed)
         if spoilt:
             raise Lost
 
