@@ -6,6 +6,7 @@ python run.py install [EXTRA]    only installs
 python run.py COMMAND            runs `rlcourse COMMAND`; try --help
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -19,6 +20,9 @@ def main() -> int:
         sys.exit(
             "run.py needs the folder that it came in. Extract the whole zip, and run it there."
         )
+    if sys.getfilesystemencoding() == "ascii":
+        # Otherwise a folder with an accent would seem to be another, and could not be written down.
+        os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | {"PYTHONUTF8": "1"})
     sys.path.insert(0, str(ROOT))
     from rlcourse._console import accept_any_text
     from rlcourse._setup.starting import start

@@ -53,6 +53,8 @@ def train(
 
     After an interruption, the same command carries on from its last checkpoint.
     """
+    if not find_spec("mujoco"):
+        raise click.ClickException('Training needs its extra: pip install ".[mujoco]"')
     from rlutils.ars import long_runs
     from rlutils.ars.answers import load_answers
     from rlutils.ars.tasks import TASKS

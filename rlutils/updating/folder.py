@@ -64,11 +64,17 @@ def outdated(path: Path) -> Outdated | None:
         name = path.stem
     source = next((each for each in NOTEBOOKS.glob("*.ipynb") if each.stem == name), None)
     original = json.loads(source.read_bytes()) if source else {}
-    if edition(original) in (None, edition(notebook)):
+    if edition(original) in (None, edition(notebook)) or _is_a_solution(path):
         return None
     if not all(isinstance(cell, dict) for cell in notebook["cells"]):
         raise CourseError("one of its cells is damaged")
     return Outdated(path, content, original)
+
+
+def _is_a_solution(path: Path) -> bool:
+    """An instructor's, which lies beside its master."""
+    master = path.with_suffix(".py")
+    return master.is_file() and b"### BEGIN SOLUTION" in master.read_bytes()
 
 
 def is_outdated(path: Path) -> bool:

@@ -54,6 +54,8 @@ def test_a_term_of_bundles(tmp_path, release):
 
     work = hand_in(tmp_path, "mine", solved())
     assert "5 of 5 exercises pass" in run(first, "check", work)
+    # An earlier week's, whose experiments need MuJoCo and whose original is not here.
+    run(first, "check", hand_in(tmp_path, "earlier", solved("02_fdsa"), "02_fdsa.ipynb"))
     assert installed() == ["numpy"]
     open_lab(first, variables, work.parent)
     assert installed() == ["numpy", "jupyterlab"]

@@ -14,7 +14,7 @@ from rlutils.checks.notebook_file import read_cells
 from rlutils.paths import NOTEBOOKS
 from tests.platforms.tools import VARIABLES, call, conda_python, uv
 from tests.students import VERSION_1
-from tests.support import NOTEBOOK, ROOT, TARGET, answer, hand_in, solved
+from tests.support import NOTEBOOK, ROOT, TARGET, answer, copy_of_project, hand_in, solved
 
 pytestmark = pytest.mark.platforms
 PYTHON = "3.12"
@@ -50,7 +50,8 @@ class Windows:
         return call("wine", program, *arguments, env=self.variables, cwd=self.bundle, **options)
 
     def shut_down(self):
-        subprocess.run(["wineserver", "--kill"], env=self.variables)
+        for option in ("--kill", "--wait"):
+            subprocess.run(["wineserver", option], env=self.variables)
 
     def run_py(self, *arguments, **options):
         return self.wine(self.base / "python.exe", "run.py", *arguments, **options)
@@ -74,11 +75,12 @@ def windows(tmp_path_factory, release):
     uv("pip", "install", *target, "--target", libraries, *lists, "pip", "rpds-py==0.18.0")
     windows.run_py("install", *extras[1:])
     windows.shut_down()  # Compiling every library would take Wine minutes.
+    call("wineserver", "--persistent=60", env=windows.variables)
     yield windows
     windows.shut_down()
 
 
-def test_check_prints_any_message_into_a_pipe_and_stops_an_answer_that_sleeps(windows):
+def test_check_prints_any_message_into_a_file_and_stops_an_answer_that_sleeps(windows):
     raises = answer('raise ValueError("γᵗ·θ")')
     sleeps = solution_source(specifications(NOTEBOOK)["softmax_score"]).partition("\n")[0]
     sleeps += "\n    import threading\n    threading.Event().wait()"
@@ -96,6 +98,14 @@ def test_update(windows):
     shutil.copy(VERSION_1, windows.bundle / "old" / "Zoë.ipynb")
     assert "Updated Zoë.ipynb" in windows.run_py("update", "old")
     assert "∇θ" in (windows.bundle / "old" / "Zoë.ipynb").read_text("utf-8")
+
+
+def test_a_checkout_with_a_long_path_gets_its_environment_elsewhere(windows):
+    clone = windows.user / ("long" * 20)
+    copy_of_project(clone)
+    output = windows.wine(windows.base / "python.exe", on_windows(clone / "run.py"), fails=True)
+    assert f"Installing what is needed into {on_windows(windows.home)}" in output
+    assert not (clone / ".venv").exists()
 
 
 def test_every_notebooks_imports_and_robots(windows):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import tempfile
 
 from uv import find_uv_bin
 
@@ -11,16 +12,14 @@ VARIABLES = {name: value for name, value in os.environ.items() if name != "PYTHO
 
 
 def call(*arguments, fails=False, env=VARIABLES, **options):
-    done = subprocess.run(
-        list(map(str, arguments)),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        env=env,
-        timeout=1200,
-        **options,
-    )
-    output = done.stdout.decode(errors="replace")
+    # Not a pipe, which Wine would hold open for as long as any of its programs runs.
+    with tempfile.TemporaryFile() as file:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
+        done = subprocess.run(
+            list(map(str, arguments)), env=env, timeout=1200, **streams, **options
+        )
+        file.seek(0)
+        output = file.read().decode(errors="replace")
     assert bool(done.returncode) == fails, output
     return output
 

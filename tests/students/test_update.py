@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.assignments import cell_metadata
+from autograder.paths import SOLUTIONS
 from rlcourse.__main__ import commands
 from rlutils.checks.notebook_file import PLACEHOLDER, parse_cell
 from rlutils.paths import NOTEBOOKS
@@ -85,6 +86,7 @@ def test_other_files_are_left_alone_and_a_damaged_one_stops_nothing(tmp_path):
         "02_fdsa.ipynb": json.dumps({"cells": [code_cell("another_course = 1")]}).encode(),
         "notes.ipynb": json.dumps({"cells": [code_cell(f"def {TARGET}(): ...")]}).encode(),
     }
+    files |= {path.name: path.read_bytes() for path in SOLUTIONS.glob("03_ars.*")}
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     shutil.copy(VERSION_1, tmp_path / f"{NOTEBOOK}.ipynb")
