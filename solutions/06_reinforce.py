@@ -551,8 +551,6 @@ if ready("gaussian_policy_scores"):
 # The repair is importance sampling: weight each episode by $\prod_t \pi_\theta(a_t \mid s_t) /
 # \pi_{\text{old}}(a_t \mid s_t)$, in which the dynamics cancel. That is unbiased, but the variance of the
 # product can grow exponentially with the episode's length, so it helps only while the policies are close.
-#
-# *Marks: one for the bias and its cause, one for importance weights and their variance.*
 
 # %% [markdown] rubric
 # - `biased` (+1): Biased, since the expectation needs episodes drawn at the current θ.

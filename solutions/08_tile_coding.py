@@ -436,8 +436,6 @@ if ready("tiling_offsets", "active_tiles", "tile_policy_gradient"):
 # rest. Eight tilings for each of the 45 pairs need $45 \cdot 8 \cdot 9^2 \approx 29{,}000$ weights. The estimate
 # is then a sum of functions of pairs, and cannot represent an interaction of three, such as $s_0 s_1 s_2$.
 # Hashing the tiles into a smaller table saves memory too, but does not improve generalisation.
-#
-# *Marks: one for the two counts, one for a smaller design together with its limit.*
 
 # %% [markdown] rubric
 # - `weights` (+0.5): About 64 · 9¹⁰, or 64 · 8¹⁰, weights.
