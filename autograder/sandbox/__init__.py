@@ -1,1 +1,1 @@
-"""Confinement for student code on Linux, without root. See docs/confinement.md."""
+"""Confinement for student code on Linux. See docs/confinement.md."""

@@ -20,15 +20,18 @@ _USES_OF_A_RULESET = 100
 libc = ctypes.CDLL(None, use_errno=True)
 
 
+def version() -> int:
+    try:
+        return _syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)
+    except OSError as error:
+        raise OSError(f"this kernel offers no Landlock ({error.strerror})") from None
+
+
 class Ruleset:
     """Forbids everything but reading `readable`, listing `listable` and using `scratch`."""
 
     def __init__(self, readable: Iterable[Path], listable: Iterable[Path], scratch: Path) -> None:
-        try:
-            version = _syscall(_CREATE_RULESET, None, 0, _ASK_VERSION)
-        except OSError as error:
-            raise OSError(f"this kernel offers no Landlock ({error.strerror})") from None
-        self._known = (1 << _RIGHTS_BY_VERSION[min(version, 3)]) - 1
+        self._known = (1 << _RIGHTS_BY_VERSION[min(version(), 3)]) - 1
         write = _READ_FILE | _WRITE_FILE | _TRUNCATE
         # Files and folders only: without links, wiping the scratch folder cannot reach outside it.
         arrange = _MAKE_FILE | _REMOVE_FILE | _MAKE_DIR | _REMOVE_DIR | _MOVE
@@ -39,8 +42,9 @@ class Ruleset:
         # open. So these stay open in this process, which outlives its restricted children.
         self._rights = {os.open(path, os.O_PATH): allowed for path, allowed in rights}
         self._descriptor, self._uses = self._create(), 0
+        os.register_at_fork(before=self._before_fork)
 
-    def before_fork(self) -> None:
+    def _before_fork(self) -> None:
         """Each child adds a rule that is of no use once it has ended. Shed those now and then."""
         self._uses += 1
         if self._uses % _USES_OF_A_RULESET == 0:

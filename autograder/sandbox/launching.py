@@ -16,7 +16,8 @@ from functools import cache
 from pathlib import Path
 
 from autograder.paths import PACKAGE
-from autograder.sandbox.readable import import_folders, readable_paths
+from autograder.sandbox.mirror import SCRATCH, mirror_of
+from autograder.sandbox.readable import import_folders, readable_paths, secret_paths
 from rlutils.errors import CourseError
 from rlutils.submissions.differences import no_room
 from rlutils.submissions.process import Child, Launcher, NotStarted, child_environment
@@ -49,8 +50,9 @@ class CannotConfine(CourseError):
     def __init__(self, reason: object) -> None:
         super().__init__(
             f"Student code cannot be confined here: {reason}. Confinement needs Linux 5.13 or "
-            "later with Landlock, and libseccomp. To run it with your own rights, if you trust "
-            "every submission, add --trust-submissions."
+            "later with Landlock, or root on any Linux; and libseccomp. On other systems, grade "
+            "in a container, as docs/container.md describes. To run the code with your own rights, "
+            "if you trust every submission, add --trust-submissions."
         )
 
 
@@ -72,14 +74,32 @@ def confined_launcher(private: Sequence[Path] = ()) -> Launcher:
     return launch
 
 
+def _jail_unless_landlock(readable: Sequence[Path]) -> Path | None:
+    from autograder.sandbox import jail, landlock  # Only Linux can import these.
+
+    try:
+        landlock.version()
+    except OSError as lack:
+        try:
+            jail.require_rights()
+            return mirror_of(readable)
+        except OSError as error:
+            raise CannotConfine(f"{lack}, and {error}") from None
+    return None
+
+
 class _Zygote:
     def __init__(self, private: Sequence[Path], preload: Sequence[str]) -> None:
         self._private, self._preload = private, preload
         self._start()
 
     def _start(self) -> None:
+        readable = readable_paths(self._private)
+        paths: dict[str, object] = {"readable": readable, "listable": import_folders()}
+        if jail := _jail_unless_landlock(readable):
+            paths = {"jail": jail, "secrets": secret_paths(self._private, [*readable, jail])}
         try:
-            self._scratch = Path(tempfile.mkdtemp(prefix="rlcourse-"))
+            self._scratch = Path(tempfile.mkdtemp(prefix="rlcourse-", dir=jail and jail / SCRATCH))
         except OSError as error:
             raise no_room(error.strerror or str(error)) from None
         self._control, theirs = socket.socketpair()
@@ -99,7 +119,6 @@ class _Zygote:
                 start_new_session=True,
             )
         weakref.finalize(self, self._control.close)
-        paths = {"readable": readable_paths(self._private), "listable": import_folders()}
         assert self._process.stdin
         with self._process.stdin as settings:
             settings.write(json.dumps({**paths, "preload": self._preload}, default=str).encode())

@@ -18,9 +18,9 @@ import sys
 import types
 from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
-from autograder.sandbox import landlock, seccomp
+from autograder.sandbox import jail, landlock, seccomp
 from autograder.sandbox.scratch import wipe
 from rlutils.checks import trials
 from rlutils.checks.attempts import Kind, Outcome
@@ -41,6 +41,8 @@ def main(control_descriptor: int) -> None:
     child.silence_standard_streams()
     # MuJoCo's viewer. There is no screen, and importing it would start a program.
     sys.modules["glfw"] = types.ModuleType("glfw")
+    # Before the imports, so that a library sees the files that its children will.
+    confine = _prepare(settings, scratch)
     for module in pkgutil.iter_modules(trials.__path__):
         importlib.import_module(f"{trials.__name__}.{module.name}")
     for name in settings["preload"]:
@@ -48,7 +50,6 @@ def main(control_descriptor: int) -> None:
         with contextlib.suppress(Exception):
             importlib.import_module(name)
     wipe(scratch)
-    confine = _prepare(settings["readable"], settings["listable"], scratch)
     # Otherwise each child's first collection would copy every page that holds an object.
     gc.freeze()
     with contextlib.suppress(ConnectionError):
@@ -62,22 +63,20 @@ def main(control_descriptor: int) -> None:
     scratch.rmdir()
 
 
-def _prepare(readable: list[str], listable: list[str], scratch: Path) -> Callable[[], None] | str:
+def _prepare(settings: dict[str, Any], scratch: Path) -> Callable[[], None] | str:
     """Return a function that confines its caller, or the reason why there can be none."""
     # The rules keep a descriptor for each path.
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     try:
-        files = landlock.Ruleset(map(Path, readable), map(Path, listable), scratch)
-        calls = seccomp.SyscallFilter()
+        calls, files = seccomp.SyscallFilter(), _file_rules(settings, scratch)
     except OSError as error:
         return str(error)
 
-    os.register_at_fork(before=files.before_fork)
-
     def confine() -> None:
-        landlock.libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         files.enforce()
+        # Only now, since a change of user clears it.
+        landlock.libc.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
         for kind, limit in _LIMITS.items():
             ceiling = resource.getrlimit(kind)[1]
             limit = limit if ceiling == resource.RLIM_INFINITY else min(limit, ceiling)
@@ -85,6 +84,13 @@ def _prepare(readable: list[str], listable: list[str], scratch: Path) -> Callabl
         calls.load()
 
     return confine
+
+
+def _file_rules(settings: dict[str, Any], scratch: Path) -> landlock.Ruleset | jail.Jail:
+    if "jail" in settings:
+        return jail.Jail(Path(settings["jail"]), map(Path, settings["secrets"]), scratch)
+    readable, listable = (map(Path, settings[key]) for key in ("readable", "listable"))
+    return landlock.Ruleset(readable, listable, scratch)
 
 
 def _become_child(confine: Callable[[], None] | str, requests: int, replies: int) -> NoReturn:

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from distributed import Client
 
 from autograder.specification import specifications
 from rlutils.ars import Method, sweep
+from tests.grading.kernels import without_landlock_or
 from tests.support import (
     NOTEBOOK,
     RIGHT,
@@ -28,7 +30,6 @@ from tests.support import (
     solved,
     started,
     wait_until,
-    without_landlock,
 )
 
 pytestmark = linux_only
@@ -101,7 +102,7 @@ def test_training_and_sweeps_equal_local_ones_though_a_worker_is_killed(tmp_path
 
 @pytest.mark.parametrize("fault", ["no Landlock", "other code", "other master"])
 def test_an_unfit_worker_refuses(tmp_path, fault):
-    options = {"launch": without_landlock}
+    options = {"launch": partial(without_landlock_or, "chroot")}
     if fault != "no Landlock":
         options = copy_of_project(tmp_path / "other")
         edited = "rlutils/errors.py" if fault == "other code" else f"solutions/{NOTEBOOK}.py"

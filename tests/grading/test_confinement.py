@@ -1,11 +1,12 @@
 """Student code is confined. Each attempt is aimed at a file, server or process of the test's own.
 
-An attempt that succeeds makes the answer right, and each is first shown to succeed when trusted.
+An attempt that succeeds makes the answer right, and each is also shown to succeed when trusted.
 """
 
 import os
 import socket
 import subprocess
+import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
@@ -18,10 +19,12 @@ from autograder.sandbox.readable import readable_paths
 from rlutils.checks.attempts import Kind
 from rlutils.checks.notebook_file import Cell
 from rlutils.checks.recordings import load_recording
+from rlutils.errors import CourseError
 from rlutils.submissions import watchdog
 from rlutils.submissions.process import Lost, supervised
 from rlutils.submissions.program import Program
 from rlutils.submissions.session import Run, Session
+from tests.grading.kernels import root_only, without_landlock_or
 from tests.support import (
     NOTEBOOK,
     RIGHT,
@@ -34,6 +37,7 @@ from tests.support import (
     scores,
     solved,
     started,
+    wait_until,
     without_landlock,
 )
 
@@ -46,6 +50,7 @@ ATTEMPTS = {
     "list a private folder": "os.listdir({folder!r})",
     "append to a file": "open({file!r}, 'a').write('x')",
     "create a file": "open({folder!r} + '/new', 'w')",
+    "create a file where anybody may": "open({public!r} + '/new', 'w')",
     "truncate a file": "os.truncate({file!r}, 0)",
     "change a mode": "os.chmod({file!r}, 0o600)",
     "change a time": "os.utime({file!r})",
@@ -61,43 +66,82 @@ ATTEMPTS = {
     "fork": "os.fork() or os._exit(0)",
     "run a program": "subprocess.run('true', check=True)",
 }
+ON_FILES_OUTSIDE = [
+    "read a master",
+    "read a specification",
+    "read a private file",
+    "list a private folder",
+    "append to a file",
+    "create a file",
+    "create a file where anybody may",
+    "read another's environment",
+    "read another's memory map",
+    "make a folder",
+]
 
 
-@pytest.mark.parametrize("kind", ATTEMPTS)
-def test_denied_by_default(kind, tmp_path, monkeypatch):
+@pytest.fixture(scope="module")
+def private(tmp_path_factory):
+    """One folder for all attempts, since each private folder costs a warm process."""
+    folder = tmp_path_factory.mktemp("private")
+    folder.chmod(0o777)
+    return folder
+
+
+@pytest.fixture(params=ATTEMPTS)
+def attempt(request, private, monkeypatch):
+    """Its name, and a notebook that is right if it succeeds."""
     monkeypatch.setenv("INSTRUCTORS_TOKEN", "private")
-    (tmp_path / "gradebook").write_text("marks")
+    (private / "new").unlink(missing_ok=True)
+    (private / "gradebook").write_text("marks")
+    (private / "gradebook").chmod(0o666)
     with (
         socket.create_server(("127.0.0.1", 0), backlog=500) as server,
         started(["sleep", "99"]) as other,
+        tempfile.TemporaryDirectory() as public,
     ):
-        attempt = ATTEMPTS[kind].format(
+        Path(public).chmod(0o777)
+        code = ATTEMPTS[request.param].format(
             master=str(master_path(NOTEBOOK)),
             specification=str(PACKAGE / "specification.py"),
-            file=str(tmp_path / "gradebook"),
-            folder=str(tmp_path),
+            file=str(private / "gradebook"),
+            folder=str(private),
+            public=public,
             port=server.getsockname()[1],
             pid=other.pid,
         )
-        body = answer("import os, resource, signal, socket, subprocess", attempt, f"return {RIGHT}")
-        found = marks(solved(**{TARGET: body}), private=[tmp_path])
-        assert lost(found) == {TARGET: None}
-        assert "PermissionError" in found[TARGET].message or "KeyError" in found[TARGET].message
-        assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
-            "gradebook": "marks"
-        }
-        assert lost(marks(solved(**{TARGET: body}), trusted=True)) == {}
+        body = answer("import os, resource, signal, socket, subprocess", code, f"return {RIGHT}")
+        yield request.param, solved(**{TARGET: body})
 
 
-def test_a_private_folder_among_the_libraries_stays_unreadable():
+def test_allowed_when_trusted(attempt):
+    assert lost(marks(attempt[1], trusted=True)) == {}
+
+
+def test_denied_by_default(attempt, private, way, confined):
+    kind, notebook = attempt
+    found = confined(marks, notebook, private=[private])
+    assert lost(found) == {TARGET: None}
+    is_absent = way == "jail" and kind in ON_FILES_OUTSIDE
+    error = "FileNotFoundError" if is_absent else "PermissionError"
+    assert ("KeyError" if kind == "read the environment" else error) in found[TARGET].message
+    assert {path.name: path.read_text() for path in private.iterdir()} == {"gradebook": "marks"}
+
+
+@pytest.mark.parametrize(  # The jail needs a second mirror for this, which is slow to make.
+    "way", ["landlock", pytest.param("jail", marks=[root_only, pytest.mark.platforms])]
+)
+def test_a_private_folder_among_the_libraries_stays_unreadable(confined):
     private = psutil.__path__[0]
     body = answer(f"open({private!r} + '/__init__.py').read()", f"return {RIGHT}")
-    assert lost(marks(solved(**{TARGET: body}))) == {}
-    assert lost(marks(solved(**{TARGET: body}), private=[Path(private)])) == {TARGET: None}
+    assert lost(confined(marks, solved(**{TARGET: body}))) == {}
+    assert lost(confined(marks, solved(**{TARGET: body}), private=[Path(private)])) == {
+        TARGET: None
+    }
     assert not any(PACKAGE.is_relative_to(path) for path in readable_paths([]))
 
 
-def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student():
+def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student(confined):
     probe = answer(
         "import os, sys",
         "assert not [m for m in sys.modules if 'exercises' in m or 'specification' in m]",
@@ -105,8 +149,8 @@ def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student():
         f"return {RIGHT}",
     )
     leaves = answer("open('left_by_another', 'w')", f"return {RIGHT}")
-    assert lost(marks(solved(**{TARGET: leaves}))) == {}
-    assert lost(marks(solved(**{TARGET: probe}))) == {}
+    assert lost(confined(marks, solved(**{TARGET: leaves}))) == {}
+    assert lost(confined(marks, solved(**{TARGET: probe}))) == {}
     zygotes = [p for p in psutil.Process().children() if "zygote" in " ".join(p.cmdline())]
     assert zygotes
     assert not any(zygote.children() for zygote in zygotes)
@@ -120,30 +164,51 @@ def test_the_child_has_no_grader_in_memory_and_nothing_of_the_last_student():
     ],
     ids=["deep", "locked"],
 )
-def test_folders_of_any_shape_are_wiped(litter):
-    launch = confined_launcher()
-    with supervised(launch, "") as process:
-        process.ask(("start", {}, [""]))
-        with suppress(Lost):
-            assert process.ask(("run", f"import os\n{litter}", 1, False)).kind is Kind.RETURNED
-    with launch("") as child:
-        assert not list(child.scratch.iterdir())
+def test_folders_of_any_shape_are_wiped(litter, confined):
+    def left_for_the_next():
+        launch = confined_launcher()
+        with supervised(launch, "") as process:
+            process.ask(("start", {}, [""]))
+            with suppress(Lost):
+                assert process.ask(("run", f"import os\n{litter}", 1, False)).kind is Kind.RETURNED
+        with launch("") as child:
+            return list(child.scratch.iterdir())
+
+    assert confined(left_for_the_next) == []
 
 
-def test_what_is_hidden_in_deep_folders_counts_as_too_much():
+def test_a_child_does_not_outlive_the_process_that_started_it(confined, tmp_path):
+    def orphan():
+        with supervised(confined_launcher([tmp_path]), "") as process:
+            child = process.watchdog._process
+            zygote = child.parent()
+            zygote.kill()
+            zygote.wait()
+            wait_until(lambda: has_ended(child))
+
+    def has_ended(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    with pytest.raises(CourseError, match="has died"):
+        confined(orphan)
+
+
+def test_what_is_hidden_in_deep_folders_counts_as_too_much(confined):
     hides = answer(
         "import os, time",
         "for _ in range(30): os.mkdir('d' * 200); os.chdir('d' * 200)",
         "time.sleep(1)",
     )
-    assert "too much to disk" in marks(solved(**{TARGET: hides}))[TARGET].message
+    assert "too much to disk" in confined(marks, solved(**{TARGET: hides}))[TARGET].message
 
 
-def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch):
+def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch, confined):
     monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.6)
     slow = answer("import time", "while time.process_time() < 0.25: pass", f"return {RIGHT}")
     program, core = Program([Cell("code", slow)], {}, [TARGET], ()), [min(os.sched_getaffinity(0))]
-    launch = confined_launcher()
+    launch = confined(confined_launcher)
     with ExitStack() as stack:
         for _ in range(7):
             stack.enter_context(started(["sh", "-c", "while :; do :; done"])).cpu_affinity(core)
@@ -152,13 +217,24 @@ def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch):
                 stack.callback(zygote.cpu_affinity, zygote.cpu_affinity())
                 zygote.cpu_affinity(core)
         run = Run(program.everything(), {TARGET: load_recording(TARGET)})
-        assert Session(program, launch).play(run).passed(TARGET)
+        assert confined(Session(program, launch).play, run).passed(TARGET)
 
 
-def test_a_system_without_landlock_refuses_and_names_the_flag(tmp_path):
+@root_only
+def test_root_needs_neither_landlock_nor_a_flag(tmp_path, jails):
     hand_in(tmp_path / "in", "ada", solved())
-    arguments = without_landlock(
-        "rlcourse", "grade", tmp_path / "in", "--course", tmp_path / "course"
+    reads = answer(f"open({str(tmp_path / 'course/.rlcourse/secret')!r})", f"return {RIGHT}")
+    hand_in(tmp_path / "in", "curious", solved(**{TARGET: reads}))
+    grade = ["grade", tmp_path / "in", "--course", tmp_path / "course"]
+    subprocess.run(without_landlock("rlcourse", *grade), check=True)
+    assert scores(tmp_path / "course", "ada")[TARGET]["status"] == "correct"
+    assert scores(tmp_path / "course", "curious")[TARGET]["score"] == ""
+
+
+def test_a_system_with_neither_way_refuses_and_names_the_flag(tmp_path):
+    hand_in(tmp_path / "in", "ada", solved())
+    arguments = without_landlock_or(
+        "chroot", "rlcourse", "grade", tmp_path / "in", "--course", tmp_path / "course"
     )
     refused = subprocess.run(arguments, capture_output=True, text=True)
     assert refused.returncode == 1
