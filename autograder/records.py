@@ -34,6 +34,7 @@ class System(StrEnum):
     ILIAS = "ilias"
     BLACKBOARD = "blackboard"
     NBGRADER = "nbgrader"
+    GRADESCOPE = "gradescope"
 
 
 @dataclass(frozen=True)

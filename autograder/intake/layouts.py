@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from autograder.intake import lms
+from autograder.intake import gradescope, lms
 from autograder.intake.files import (
     ARCHIVES,
     CHECKPOINTS,
@@ -94,6 +94,11 @@ class Sorter:
     def _divide(self, level: Level, folder: str) -> Iterator[Pile]:
         if "submitted" in level and {"nbgrader_config.py", "gradebook.db"} & level.keys():
             level, folder = _inside(level["submitted"]), "submitted"
+        if gradescope.is_export(level, folder):
+            authors = gradescope.authors(level)
+            yield from _exported(level, authors)
+            exported = {*authors, gradescope.METADATA}
+            level = {name: files for name, files in level.items() if name not in exported}
         labels = self._labels(level, folder)
         yield from _labelled(level, labels, is_team=bool(_TEAM.fullmatch(composed(folder))))
         rest = {name: files for name, files in level.items() if name not in labels}
@@ -138,6 +143,8 @@ class Sorter:
 
     def _holds_lms(self, level: Level, folder: str, alone: bool, depth: int = 1) -> bool:
         """One LMS-like name may be a student's whim, unless the folders above it agree."""
+        if gradescope.is_export(level, folder):
+            return True
         students = {label.student for label in self._labels(level, folder).values()}
         expected = _TEAM.fullmatch(composed(folder)) or _CLASS_FOLDER.fullmatch(folder)
         if len(students) > 1 or (students and expected):
@@ -191,6 +198,8 @@ class Sorter:
         if pile := self._from_blackboard(notebook):
             return pile, notebook
         for path in (notebook, *notebook.parents[:_LMS_DEPTH]):
+            if path.name and path.with_name(gradescope.METADATA).is_file():
+                raise Refused("it lies in an export of Gradescope's, so name the whole export")
             name = decode_name(os.fsencode(path.name))
             parts = (name,) if path is notebook else (name, notebook.name)
             level = _level([disk_file(notebook, parts, "/".join(parts))])
@@ -266,6 +275,19 @@ def _labelled(level: Level, labels: dict[str, Label], is_team: bool) -> Iterator
     for name, label in labels.items():
         own = [file for member in files.values() for file in member] if is_team else files[name]
         yield Pile(label.student, _origin(level[name][0]), own)
+
+
+def _exported(level: Level, authors: dict[str, list[Label]]) -> Iterator[Pile]:
+    """Gradescope's files bear the time of the export, which says nothing of them."""
+    for name, labels in authors.items():
+        files = level.get(name, [])
+        own = _below(files) if files and is_folder(files) else files
+        for label in labels:
+            dated = [
+                replace(file, modified=0, submitted=label.submitted, notes=label.notes)
+                for file in own
+            ]
+            yield Pile(label.student, _origin(files[0]) if files else name, dated)
 
 
 def _relabel(files: Sequence[File], label: Label) -> list[File]:

@@ -40,6 +40,7 @@ class Label:
     upload: int = 0
     late: bool = False
     is_receipt: bool = False
+    notes: tuple[str, ...] = ()
 
 
 def moodle(level: Level) -> dict[str, Label]:
