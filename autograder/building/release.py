@@ -2,9 +2,10 @@
 
 import io
 import json
+import stat
 import time
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from autograder.building.build import drifted
@@ -16,6 +17,7 @@ from rlutils.files import write_atomically
 from rlutils.paths import NOTEBOOKS, course_path
 
 _FOLDER = "rl-course"
+_UNIX = 3
 STUDENT_PROJECT = course_path(PACKAGE, "pyproject.student.toml")
 
 
@@ -54,9 +56,11 @@ def student_code() -> dict[str, Path]:
     }
 
 
-def write_zip(out: Path, files: Mapping[str, bytes]) -> None:
+def write_zip(out: Path, files: Mapping[str, bytes], executable: Collection[str] = ()) -> None:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in files.items():
             archive.writestr(name, data)
+        for member in map(archive.getinfo, executable):
+            member.create_system, member.external_attr = _UNIX, (stat.S_IFREG | 0o755) << 16
     write_atomically(out, content.getvalue())

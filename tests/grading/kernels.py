@@ -26,3 +26,10 @@ def without_landlock_or(call, module, *arguments):
     python, option, start, *rest = without_landlock(module, *arguments)
     start = start.replace("f.load()", f"f.add_rule(s.ERRNO(errno.EPERM), {call!r}); f.load()")
     return [python, option, start, *rest]
+
+
+def started_without_landlock(*command):
+    """The same for any program."""
+    python, option, start = without_landlock("")
+    start = start.partition("runpy.run_module")[0] + "import os, sys; "
+    return [python, option, f"{start}os.execv(sys.argv[1], sys.argv[1:])", *map(str, command)]
