@@ -1,0 +1,1 @@
+"""What the image starts. See docs/container.md."""
