@@ -23,6 +23,8 @@ def configure(c: Config, config_file: str) -> None:
     # Defaults only: an earlier line of the same file may have chosen otherwise.
     c.ExportApp.setdefault("plugin_class", f"{_PLUGINS}.SafeCsvExport")
     c.AssignLatePenalties.setdefault("plugin_class", "autograder.course.lateness.LatePenalty")
+    # A saved notebook may name a kernel that only its author has, such as `conda-base-py`.
+    c.Execute.setdefault("kernel_name", "python3")
     # nbgrader would put the path into a URL as it is, where `?` and `%` have meanings.
     gradebook = Path(config_file).resolve().with_name("gradebook.db")
     c.CourseDirectory.setdefault("db_url", str(URL.create("sqlite", database=str(gradebook))))

@@ -11,6 +11,8 @@ from rlcourse import __version__
 from rlcourse._setup.project import Project
 
 _PACKAGES = ("rlcourse", "rlutils", "autograder")
+# `nbgrader validate` is to use this Python, whichever kernel a saved notebook names.
+_NBGRADER_SETTINGS = '{"Execute": {"kernel_name": "python3"}}'
 _LINK = '''"""Written by run.py. Stands for the package in the course's folder."""
 
 import importlib.util
@@ -30,6 +32,7 @@ def write_wheel(project: Project, folder: Path) -> Path:
         if target.exists()
     }
     release = f"{project.name.replace('-', '_')}-{__version__}"
+    files[f"{release}.data/data/etc/jupyter/nbgrader_config.json"] = _NBGRADER_SETTINGS
     metadata = ["Metadata-Version: 2.1", f"Name: {project.name}", f"Version: {__version__}"]
     metadata += [f"Requires-Dist: {requirement}" for requirement in project.requirements()]
     about = {
