@@ -4,7 +4,6 @@ A container may not mount, so it is made of hard links. It is kept from run to r
 container's file system has to copy a file of its image before it can link to it.
 """
 
-import hashlib
 import os
 import re
 import shutil
@@ -14,10 +13,13 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+import rlutils
+from autograder.records import digest
 from autograder.sandbox.readable import import_folders, readable_paths, roots_as_named
 
 SCRATCH = "rlcourse-scratch"
 """The folder at its top that holds the scratch folders."""
+_SEAL = "rlcourse-seal"
 _DEVICES = (Path(os.devnull), Path("/dev/urandom"))
 # Other programs' own folders, and the kernel's views of itself.
 _NEEDLESS = re.compile(r"/usr/lib/(?!python|locale$|[^/]*(?:linux|\.so))[^/]+$|/sys/")
@@ -37,16 +39,30 @@ def _mirror(readable: tuple[Path, ...], home: Path) -> Path:
     from filelock import FileLock  # Slow to import, and most machines have Landlock.
 
     withheld = set(readable_paths(())).symmetric_difference(readable)
-    key = hashlib.sha256(ascii([*sorted(roots_as_named()), *sorted(withheld)]).encode())
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     if (status := home.stat()).st_uid != os.geteuid() or status.st_mode & 0o077:
         raise OSError(f"{home} must belong to root, and be closed to everybody else")
-    root = home / key.hexdigest()[:16]
+    root = home / digest(*map(str, sorted(roots_as_named() | withheld)))
     with FileLock(home / "lock"):
+        if (sealed := root / _SEAL).is_file() and sealed.read_text() == _installed():
+            return root
         _make_folder(root, 0o755)
         _make_folder(root / SCRATCH, 0o711)
         _synchronise(root, _entries(readable, root))
     return root
+
+
+def seal(root: Path) -> None:
+    """Skip the comparison of each file until a package changes. Under gVisor it takes minutes."""
+    (root / _SEAL).write_text(_installed())
+
+
+def _installed() -> str:
+    """A package's folders bear its version. An image keeps times to the second."""
+    names = [path.name for folder in import_folders() for path in folder.iterdir()]
+    own = [path for path in Path(*rlutils.__path__).rglob("*.*") if "__pycache__" not in path.parts]
+    states = [(str(path), path.stat().st_size, int(path.stat().st_mtime)) for path in own]
+    return digest(sorted(set(names) - {"__pycache__"}), sorted(states))
 
 
 def _entries(readable: Iterable[Path], root: Path) -> Entries:

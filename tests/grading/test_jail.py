@@ -122,6 +122,13 @@ def test_the_mirror_follows_the_libraries_and_leaves_their_modes_alone(tmp_path,
     (libraries / "open/new").write_text("new")
     assert mirrored() == {"plain": "plain", "closed": "upgraded", "open/new": "new"}
 
+    monkeypatch.setattr(mirror, "import_folders", lambda: [libraries])
+    mirror.seal(mirror.mirror_of([libraries]))
+    (libraries / "open/unseen").write_text("")
+    assert "open/unseen" not in mirrored()
+    (libraries / "package-1.0.dist-info").mkdir()
+    assert "open/unseen" in mirrored()
+
     (tmp_path / "cache/rlcourse").chmod(0o777)
     with pytest.raises(OSError, match="closed to everybody else"):
         mirrored()
