@@ -23,7 +23,7 @@ def require_rights() -> None:
 
 
 class Jail:
-    """Moves this process into `root`, where its children can write to `scratch` alone."""
+    """Moves this process into `root`, where children can write to its working folder alone."""
 
     def __init__(self, root: Path, secrets: Iterable[Path], scratch: Path) -> None:
         self._secrets = list(secrets)
@@ -33,7 +33,8 @@ class Jail:
         except OSError as error:
             raise OSError(f"root may not use the user id {self._user} ({error.strerror})") from None
         os.chroot(root)
-        os.chdir(scratch)
+        if not scratch.samefile(os.curdir):
+            raise OSError(f"{scratch} leads elsewhere inside the jail")
 
     def enforce(self) -> None:
         """Give up root, for good, and prove that the secrets are out of reach."""

@@ -72,7 +72,7 @@ def _entries(readable: Iterable[Path], root: Path) -> Entries:
         for link in filter(Path.is_symlink, (named, *named.parents)):
             entries[str(link.parent.resolve() / link.name)] = str(link.resolve())
     # So that a scratch folder has one path, inside and outside.
-    entries[str(root)] = "/"
+    entries[str(root / SCRATCH)] = f"/{SCRATCH}"
     folder = root.stat()
     for path in list(entries):
         while (path := path.rpartition("/")[0]) and path not in entries:

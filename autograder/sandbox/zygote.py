@@ -49,7 +49,7 @@ def main(control_descriptor: int) -> None:
         # The child that needs it will meet the same error, and can report it.
         with contextlib.suppress(Exception):
             importlib.import_module(name)
-    wipe(scratch)
+    wipe(Path())  # Not by its path, which a change of root could lead elsewhere.
     # Otherwise each child's first collection would copy every page that holds an object.
     gc.freeze()
     with contextlib.suppress(ConnectionError):
@@ -58,7 +58,7 @@ def main(control_descriptor: int) -> None:
             if pid == 0:
                 control.close()
                 _become_child(confine, *pipes)
-            _wait_and_clear_up(control, pid, pipes, scratch)
+            _wait_and_clear_up(control, pid, pipes)
             control.send(b".")
     scratch.rmdir()
 
@@ -108,7 +108,7 @@ def _become_child(confine: Callable[[], None] | str, requests: int, replies: int
         os._exit(0)
 
 
-def _wait_and_clear_up(control: socket.socket, pid: int, pipes: list[int], scratch: Path) -> None:
+def _wait_and_clear_up(control: socket.socket, pid: int, pipes: list[int]) -> None:
     for pipe in pipes:
         os.close(pipe)
     try:
@@ -116,4 +116,4 @@ def _wait_and_clear_up(control: socket.socket, pid: int, pipes: list[int], scrat
     finally:
         os.kill(pid, signal.SIGKILL)
         os.waitpid(pid, 0)
-        wipe(scratch)
+        wipe(Path())
