@@ -100,3 +100,14 @@ def test_a_download_from_before_the_upgrade_is_a_question_and_a_newer_one_counts
     (newer := room.moodle({A: work(right=2, essay="A's answer.")}, day(1))).touch()
     room.grade(newer)
     assert (room.marks()[A], room.totals()[A]["status"]) == (5 + 1.5, "graded")
+
+
+def test_format_2(room):
+    """With a choice, an extension, pairs, a dropped question, and marks by rubric and by number."""
+    old = rows(unpack(room, "format-2.zip").course / "grades.csv")
+    assert "Marks that changed" not in room.grade()
+    assert list(room.totals().values()) == old
+    assert [float(row["total"]) for row in old] == [33.25, 22, 7.2]
+    assert "A good start." in room.page(A) and "Say why." in room.page(B)
+    room.run("versions", B, "04", "--choose", "auto")
+    assert room.item(B, "constant_bonus") == ("1.0", "recheck")
