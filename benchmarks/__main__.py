@@ -5,7 +5,17 @@ import os
 import subprocess
 import sys
 
-NAMES = ("rollouts", "reinforce", "ars", "notebooks", "commands", "grading", "scale", "cluster")
+NAMES = (
+    "rollouts",
+    "reinforce",
+    "ars",
+    "notebooks",
+    "commands",
+    "grading",
+    "scale",
+    "marking",
+    "cluster",
+)
 NAMES += ("copies",)
 
 
