@@ -73,14 +73,14 @@ def windows(tmp_path_factory, release):
     target = ["--python-platform=x86_64-pc-windows-msvc", f"--python-version={PYTHON}"]
     # Newer builds of rpds do not load under Wine.
     uv("pip", "install", *target, "--target", libraries, *lists, "pip", "rpds-py==0.18.0")
-    windows.run_py("install", *extras[1:])
-    windows.shut_down()  # Compiling every library would take Wine minutes.
-    call("wineserver", "--persistent=60", env=windows.variables)
+    # Compiling every library in the background would take Wine minutes, and hold a pipe open.
+    windows.run_py("install", *extras[1:], stdout=subprocess.DEVNULL)
+    windows.shut_down()
     yield windows
     windows.shut_down()
 
 
-def test_check_prints_any_message_into_a_file_and_stops_an_answer_that_sleeps(windows):
+def test_check_prints_any_message_into_a_pipe_and_stops_an_answer_that_sleeps(windows):
     raises = answer('raise ValueError("γᵗ·θ")')
     sleeps = solution_source(specifications(NOTEBOOK)["softmax_score"]).partition("\n")[0]
     sleeps += "\n    import threading\n    threading.Event().wait()"

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import tempfile
 
 from uv import find_uv_bin
 
@@ -11,15 +10,10 @@ from tests.support import ROOT
 VARIABLES = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 
 
-def call(*arguments, fails=False, env=VARIABLES, **options):
-    # Not a pipe, which Wine would hold open for as long as any of its programs runs.
-    with tempfile.TemporaryFile() as file:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-        done = subprocess.run(
-            list(map(str, arguments)), env=env, timeout=1200, **streams, **options
-        )
-        file.seek(0)
-        output = file.read().decode(errors="replace")
+def call(*arguments, fails=False, env=VARIABLES, stdout=subprocess.PIPE, **options):
+    streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": subprocess.STDOUT}
+    done = subprocess.run(list(map(str, arguments)), env=env, timeout=1200, **streams, **options)
+    output = (done.stdout or b"").decode(errors="replace")
     assert bool(done.returncode) == fails, output
     return output
 
