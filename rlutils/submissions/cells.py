@@ -7,14 +7,19 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import pairwise
 
-from rlutils.submissions.statements import Statement, statements_of, undivided, unparsed
+from rlutils.submissions.statements import (
+    UNPARSABLE,
+    Statement,
+    statements_of,
+    undivided,
+    unparsed,
+)
 
 MAX_CELL_CHARACTERS = 200_000
 # IPython's translator reads the whole cell again for each magic in it.
 _MOST_TRANSLATED = 400_000
 _MOST_PIECES, _MOST_PIECES_JOINED = 1000, 40
 _MOST_REPAIRS = 20
-_UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _MAGIC = re.compile(r"(?:^|=)[ \t]*+[%!?,;/]|\?[ \t]*$", re.M)
 _AUTOMAGIC = re.compile(r"(?:run|cd|time|env|store|pylab|load_ext) +[^=(\s].*")
 _STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s)\]}#]")
@@ -61,7 +66,7 @@ def _split(source: str, depth: int) -> list[Statement]:
 def _parse(source: str) -> ast.Module | Exception:
     try:
         return ast.parse(source)
-    except _UNPARSABLE as error:
+    except UNPARSABLE as error:
         return error
 
 

@@ -11,6 +11,8 @@ from rlutils.submissions.child import undefined
 from rlutils.submissions.differences import lacks_a_library, may_differ_in_jupyter
 from rlutils.submissions.program import Program
 from rlutils.submissions.session import Run
+from rlutils.submissions.statements import Role
+from rlutils.submissions.surroundings import looks_for_files, looks_for_libraries
 
 _UNDEFINED = re.compile(r"NameError: name '(\w+)' is not defined")
 _IN_DOUBT = "It could not be run as Jupyter ran it, so a person has to mark it"
@@ -28,27 +30,72 @@ class Finding:
 
 def doubt_about(program: Program, name: str, run: Run, told: Run | None = None) -> Finding | None:
     """Why a failure in `run` may not be the student's. Only the words of `told` are quoted."""
+    if name not in program.answered and all(each.open for each in run.verdicts[name].values()):
+        return None
+    return (
+        _went_otherwise(program, name, run, told)
+        or _adapts_to_the_machine(program, name)
+        or _passed_when_saved(program, name, run, told)
+    )
+
+
+def _went_otherwise(program: Program, name: str, run: Run, told: Run | None) -> Finding | None:
     gaps = program.bearing_on([name]).intersection(run.gaps)
     errors = [outcome.value for outcome in _raised(run, name) if may_differ_in_jupyter(outcome)]
-    too_deep = [e.value for e in _raised(run, name) if e.value.startswith("RecursionError")]
-    if too_deep and _saved_as_passing(program, name):
-        errors += too_deep
     # Whatever the guess at what bears on the answer, a missing name is plain evidence.
     missing = {m[1] for outcome in _raised(run, name) if (m := _UNDEFINED.match(outcome.value))}
     left_out = {at for each in missing for at in program.binders[each] if at not in run.statements}
     if not (gaps or errors or left_out):
         return None
-    if name not in program.answered and all(each.open for each in run.verdicts[name].values()):
-        return None
     provisional = any(map(lacks_a_library, [*errors, *(run.gaps[at] for at in gaps)]))
     if gaps or left_out:
-        at = min(gaps or left_out)
-        reason = f": {told.gaps[at]}" if told and at in told.gaps else ""
-        cause = f"`{program.statements[at].first_line}` did not work here{reason}"
-    else:
-        said = sorted(_raised(told, name), key=may_differ_in_jupyter, reverse=True)
-        quoted = [each.value for each in said]
-        cause = f"It raised {quoted[0]}" if quoted else "It needs something that is missing here"
+        return _in_doubt(_did_not_work(program, min(gaps or left_out), told), provisional)
+    said = sorted(_raised(told, name), key=may_differ_in_jupyter, reverse=True)
+    cause = f"It raised {said[0].value}" if said else "It needs something that is missing here"
+    return _in_doubt(cause, provisional)
+
+
+def _adapts_to_the_machine(program: Program, name: str) -> Finding | None:
+    """Code that carries on without what it misses leaves no error to go by."""
+    for at in sorted(program.bearing_on([name])):
+        statement = program.statements[at]
+        cause = f"It fails here, and `{statement.first_line}` depends on which"
+        if statement.fits(looks_for_libraries):
+            return _in_doubt(f"{cause} libraries are installed", provisional=True)
+        if statement.fits(looks_for_files):
+            return _in_doubt(f"{cause} files there are")
+    return None
+
+
+def _passed_when_saved(program: Program, name: str, run: Run, told: Run | None) -> Finding | None:
+    """The saved ✓ may be older than the answer, so it counts only if the machine may be why."""
+    checks = (cell for cell in program.cells if "check" in cell.source and name in cell.source)
+    if not any(f"✓ `{name}`" in str(cell.outputs) for cell in checks):
+        return None
+    verdicts = list((told or run).verdicts.get(name, {}).values())
+    if any(each.passed for each in verdicts):
+        return None  # The visible cases pass here too.
+    saved = "Its check had passed when the notebook was saved, and fails here"
+    # Libraries differ by version, machines in speed, and IPythons in how deep calls may nest.
+    unexplained = (o for each in verdicts if not each.mistake for _, o in each.failures)
+    for outcome in unexplained:
+        if outcome.kind in (Kind.RAISED, Kind.STOPPED) and not _UNDEFINED.match(outcome.value):
+            return _in_doubt(f"{saved}: {outcome.value}" if told else saved)
+    if run.gaps:
+        provisional = any(map(lacks_a_library, run.gaps.values()))
+        return _in_doubt(f"{saved}. {_did_not_work(program, min(run.gaps), told)}", provisional)
+    for statement in (program.statements[at] for at in sorted(program.bearing_on([name]))):
+        if statement.role is Role.OTHER:
+            return _in_doubt(f"{saved}. It depends on what `{statement.first_line}` gives")
+    return None
+
+
+def _did_not_work(program: Program, at: int, told: Run | None) -> str:
+    reason = f": {told.gaps[at]}" if told and at in told.gaps else ""
+    return f"`{program.statements[at].first_line}` did not work here{reason}"
+
+
+def _in_doubt(cause: str, provisional: bool = False) -> Finding:
     return Finding("error", f"{_IN_DOUBT}. {cause.rstrip('.')}.", True, provisional)
 
 
@@ -97,12 +144,6 @@ def unusable(program: Program, name: str) -> tuple[str, str] | None:
         if cell.kind != "code" and re.search(rf"\bdef[ \t]+{name}\b", cell.source):
             return cell.source, "It stands in a text cell. Change the cell's type to Code."
     return None
-
-
-def _saved_as_passing(program: Program, name: str) -> bool:
-    """Some versions of IPython allow three times as many nested calls as Python does."""
-    checks = (cell for cell in program.cells if "check" in cell.source and name in cell.source)
-    return any(f"✓ `{name}`" in str(cell.outputs) for cell in checks)
 
 
 def _raised(run: Run | None, name: str) -> Iterator[Outcome]:

@@ -39,6 +39,7 @@ class Kernel:
         libraries = [at for at, entry in enumerate(sys.path) if entry.endswith("-packages")]
         sys.path.insert(min(libraries, default=0), "")
         sys.meta_path.append(self)
+        self._folder = Path.cwd()
         self._shell: Any = None
         self._cell = self._flags = 0
         self._checksum = zlib.crc32("".join(cells).encode())
@@ -68,7 +69,8 @@ class Kernel:
         frame = sys._getframe(1)
         while frame.f_back and frame.f_code.co_filename.startswith("<frozen importlib"):
             frame = frame.f_back
-        if frame.f_globals is self.namespace and path is None:
+        in_own_file = Path(frame.f_code.co_filename).is_relative_to(self._folder)
+        if (frame.f_globals is self.namespace or in_own_file) and path is None:
             self._unlike_jupyter.append(f"ModuleNotFoundError: No module named {name!r}")
 
     def _execute(self, code: str, ends_cell: bool) -> None:

@@ -31,7 +31,9 @@ class Program:
     ) -> None:
         self.cells, self.files, self.exercises = cells, files, exercises
         self.answered = answered(cells, exercises)
-        self.code_cells = [c.source for c in cells if c.kind == "code" and c.source.strip()]
+        code = [cell for cell in cells if cell.kind == "code" and cell.source.strip()]
+        self.code_cells = [cell.source for cell in code]
+        self._given_for = [cell.grade_id for cell in code]
         self.statements: list[Statement] = []
         self.cell_of: list[int] = []
         self._experiments: set[int] = set()
@@ -60,6 +62,12 @@ class Program:
         own = [self.statements[at] for at in self._own if at not in self.binders[name]]
         mentioned = any(name in each.source and not each.checks for each in own)
         return name in self.answered or mentioned or bool(self._opaque)
+
+    def in_place_of_checks(self, name: str) -> set[int]:
+        """Where an answer whose check is gone stands finished: in its own cell, and last of all."""
+        functions = [at for at in self.binders[name] if self._is_function(at)]
+        in_its_cell = [at for at in functions if self._given_for[self.cell_of[at]] == name]
+        return {*in_its_cell[-1:], *functions[-1:]}
 
     def bearing_on(self, names: Iterable[str]) -> set[int]:
         """The statements that may decide what these names do. When unsure, a statement is one."""
@@ -131,7 +139,7 @@ class Program:
 
     @cached_property
     def _mutable(self) -> set[str]:
-        """Data, classes, and whatever comes from the student's own modules."""
+        """Data, classes, functions that hold data, and whatever comes from the student's files."""
         own = set(map(_module_name, [*self.files, *self._written_files.values()]))
         names = (
             each.binds
@@ -139,7 +147,9 @@ class Program:
             if each.role is Role.OTHER
             or (each.role is Role.IMPORT and own.intersection(re.findall(r"\w+", each.code)))
         )
-        return set().union(*names).difference(self.exercises)
+        functions = {name for name, ats in self.binders.items() if any(map(self._is_function, ats))}
+        holding = ((each.changes | each.calls_on) & functions for each in self.statements)
+        return set().union(*names, *holding).difference(self.exercises)
 
     @cached_property
     def _written_files(self) -> dict[int, str]:

@@ -143,10 +143,9 @@ class Session:
         statements = self.program.statements
         checks = {at: [each.checks] for at, each in enumerate(statements) if each.checks}
         for name in self.program.exercises:
-            binders = self.program.binders[name]
-            functions = [at for at in binders if statements[at].role is Role.FUNCTION]
-            if functions and not any(each.checks == name for each in statements):
-                checks.setdefault(functions[-1], []).append(name)
+            if not any(each.checks == name for each in statements):
+                for at in self.program.in_place_of_checks(name):
+                    checks.setdefault(at, []).append(name)
         return checks
 
     def _execute(self, run: Run, process: Process, at: int) -> Outcome:

@@ -6,12 +6,15 @@ The names are a guess. They say which code to try first, to show, and to be in d
 import ast
 import re
 import symtable
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from rlutils.checks.notebook_file import bindings, runs_unseen_code
+from rlutils.submissions.surroundings import FILES, changes_files, reads_files
 
+UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
 _SLOW = (ast.For, ast.AsyncFor, ast.While, ast.comprehension, ast.Await, ast.Import, ast.ImportFrom)
 _OPAQUE_MAGICS = ("%pylab", "%store", "%load ", "%reset")
@@ -38,7 +41,7 @@ class Statement:
     reads: frozenset[str] = frozenset()
     binds: frozenset[str] = frozenset()
     changes: frozenset[str] = frozenset()
-    """Names whose items or attributes it assigns, or that it declares global."""
+    """Names whose items or attributes it assigns, or that it declares global, and `FILES`."""
     calls_on: frozenset[str] = frozenset()
     """Names whose methods it calls for their effect alone, like `table.append(1)`."""
     checks: str = ""
@@ -53,6 +56,13 @@ class Statement:
     """Why `code` may not do what the student's Jupyter did."""
     parts: tuple["Statement", ...] = ()
     """For `if ready(...):`, each statement of its body under the same condition."""
+
+    def fits(self, test: Callable[[ast.AST], bool]) -> bool:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return test(ast.parse(self.code))
+        except UNPARSABLE:
+            return False
 
     @property
     def first_line(self) -> str:
@@ -113,6 +123,8 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
                 changes.update(names)
             case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store()):
                 changes.add(_root(item))
+            case ast.Call(ast.Name("setattr"), [target, *_]):
+                changes.add(_root(target))
             case ast.AugAssign(ast.Name(name)) if name in binds:
                 changes.add(name)
                 reads.add(name)
@@ -126,6 +138,11 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
                 opaque |= inner.opaque or magic.startswith(_OPAQUE_MAGICS)
     if isinstance(node, ast.For):
         reads -= _words(ast.unparse(node.target))
+    changes &= reads
+    if reads_files(node):
+        reads.add(FILES)
+    if changes_files(node):
+        changes.add(FILES)
     checks = _exercise_checked(node)
     return Statement(
         code,
@@ -133,7 +150,7 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
         Role.CHECK if checks else _role(node),
         frozenset(reads),
         frozenset(binds),
-        frozenset(changes & reads),
+        frozenset(changes),
         frozenset(calls_on & reads),
         checks,
         quick=_is_quick(node),
@@ -210,6 +227,8 @@ def _line_or_cell_magic(node: ast.stmt) -> str | None:
 def _magic_text(call: ast.Call, whole: bool = False) -> str | None:
     """What IPython translated into this call: as it was typed if `whole`, else as its code."""
     match getattr(call.func, "attr", ""), call.args:
+        case "system", [ast.Constant(str(command))] if whole and _root(call) == "get_ipython":
+            return f"!{command}"
         case "run_line_magic", [ast.Constant(str(name)), ast.Constant(str(line))]:
             return f"%{name} {line}"
         case "run_cell_magic", [

@@ -89,6 +89,33 @@ IN_DOUBT = {
         "too long",
         False,
     ),
+    "a file that a command replaces": (
+        ["np.save('one.npy', 2)", "!cp new.npy one.npy", "ONE = np.load('one.npy')"],
+        "`!cp new.npy one.npy`",
+        False,
+    ),
+    "a file that a missing library writes": (
+        ["import no_such\nnp.savetxt('a', [2])", "no_such.to_csv('a')", "ONE = np.loadtxt('a')"],
+        "no_such",
+        True,
+    ),
+    "a file looked for": (["import os", "ONE = 2 - os.path.exists('a')"], "which files", False),
+    "a file tried": (["try: ONE = np.load('a')\nexcept OSError: ONE = 2"], "which files", False),
+    "a library tried in a function": (
+        ["def one():\n    try: import no_such\n    except: return 2", "ONE = 2 or one"],
+        "which libraries",
+        True,
+    ),
+    "a library tried in a module": (
+        ["%%writefile h.py\ntry: import no_such\nexcept: ONE = 2", "from h import ONE"],
+        "no_such",
+        True,
+    ),
+    "data kept on a function": (
+        ["import no_such\ndef f(): pass\nf.v = [2]", "f.v.append(no_such.one)", "ONE = f.v[-1]"],
+        "no_such",
+        True,
+    ),
 }
 
 
@@ -101,14 +128,51 @@ def test_what_an_answer_needed_and_did_not_get_is_left_to_a_person(kind, impatie
     assert cause in found[TARGET].message
 
 
-def test_a_recursion_that_passed_in_another_ipython_is_left_to_a_person():
-    down = "def down(n): return down(n - 1) if n else 1"
-    notebook = with_cells(answer(f"return down(2000) * {RIGHT}"), [down])
-    assert lost(marks(notebook)) == {TARGET: 0}
+def saved_as_passing(notebook):
     saved = json.loads((SOLUTIONS / f"{NOTEBOOK}.ipynb").read_bytes())
     check = f"check_{TARGET}"
     notebook["cells"][index_of(notebook, check)] = saved["cells"][index_of(saved, check)]
-    assert lost(marks(notebook)) == {TARGET: None}
+    return notebook
+
+
+ON_ANOTHER_MACHINE = {
+    "deeper calls": ("down(2000)", "def down(n): return down(n - 1) if n else 1"),
+    "an older NumPy": ("np.array([1], copy=False)", ""),
+    "a value from the system": (
+        "ONE",
+        "import sys\nONE = 1 if 'google.colab' in sys.modules else 2",
+    ),
+    "a line that seems unrelated": ("2", "!./repair"),
+}
+
+
+@pytest.mark.parametrize("kind", ON_ANOTHER_MACHINE)
+def test_what_may_have_passed_on_another_machine_is_left_to_a_person(kind):
+    factor, before = ON_ANOTHER_MACHINE[kind]
+    notebook = with_cells(answer(f"return {factor} * {RIGHT}"), [before])
+    assert lost(marks(notebook)) == {TARGET: 0}
+    assert lost(marks(saved_as_passing(notebook))) == {TARGET: None}
+
+
+def test_an_answer_that_was_spoilt_after_its_check_passed_has_a_number():
+    for spoilt in (wrong, uses_one):
+        assert lost(marks(saved_as_passing(with_cells(spoilt)))) == {TARGET: 0}
+
+
+def test_commands_that_change_no_file_leave_no_doubt():
+    before = ["!pip install -q numpy\n!ls", "np.save('a.npy', 2)", "ONE = np.load('a.npy')"]
+    assert lost(marks(with_cells(uses_one, before))) == {TARGET: 0}
+
+
+def test_an_answer_without_its_check_counts_as_it_stood_in_its_cell():
+    notebook = with_cells(right, after=[wrong])
+    del notebook["cells"][index_of(notebook, f"check_{TARGET}")]
+    assert lost(marks(notebook)) == {}
+
+
+def test_the_shortcut_does_not_miss_what_setattr_spoils():
+    before = ["import math\nmath.one = 1", "setattr(math, 'one', 2)"]
+    assert lost(marks(with_cells(answer(f"return math.one * {RIGHT}"), before))) == {TARGET: 0}
 
 
 def test_a_library_that_is_installed_later_gives_the_mark(tmp_path, monkeypatch):
