@@ -107,7 +107,12 @@ def _formula(latex: str, display: str) -> str:
 @cache
 def _markdown() -> Any:
     plugins = ["math", "table", "strikethrough"]
-    return mistune.create_markdown(renderer=_Renderer(escape=True), plugins=plugins)
+    markdown = mistune.create_markdown(renderer=_Renderer(escape=True), plugins=plugins)
+    # A line such as `[a]: unbiased` would define a link, and vanish.
+    block = markdown.block
+    for rules in (block.rules, block.list_rules, block.block_quote_rules):
+        rules.remove("ref_link")
+    return markdown
 
 
 @cache

@@ -23,7 +23,7 @@ class Neighbours:
     named: dict[str, bytes] = field(default_factory=dict)
     unnamed: dict[str, bytes] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    """Named, and too large or unreadable."""
+    """Named, or a document, and too large or unreadable."""
 
 
 def neighbours_of(
@@ -53,9 +53,17 @@ def neighbours_of(
             elif path.endswith((".py", ".ipynb")):
                 texts.append(found.named[path].decode(errors="replace"))
     for path, file in [] if only_named else list(waiting.items()):
-        if not file.has_suffix(*_ONLY_IF_NAMED) and PurePosixPath(path).name == file.name:
+        if PurePosixPath(path).name != file.name:
+            continue
+        if not file.has_suffix(*_ONLY_IF_NAMED):
             take(path, found.unnamed)
+        elif file.has_suffix(*companions.WRITINGS) and not take(path, found.unnamed):
+            found.left_out += [path] * companions.comes_along(PurePosixPath(path), 0)
     return found
+
+
+def _is_printout(file: File, notebook: File) -> bool:
+    return file.has_suffix(".pdf") and title(file.name) == title(notebook.name)
 
 
 def _by_path(notebook: File, files: Iterable[File]) -> dict[str, File]:
@@ -64,7 +72,7 @@ def _by_path(notebook: File, files: Iterable[File]) -> dict[str, File]:
         file
         for file in files
         if file.parts[: len(folder)] == folder and len(file.parts) > len(folder)
-        if not file.is_folder and file.parts != notebook.parts
+        if not file.is_folder and file.parts != notebook.parts and not _is_printout(file, notebook)
         if (file.submitted or datetime.min) <= attempt
     ]
     beside.sort(key=lambda f: (str(f.submitted), f.upload, copy_number(f.name), f.parts))

@@ -10,6 +10,8 @@ MAX_BYTES = 16 * 2**20
 MAX_FILES = 500
 MAX_DEPTH = 8
 _MOST_FOLDERS_SEARCHED = 2000
+WRITINGS = (".pdf", ".doc", ".docx", ".odt", ".rtf", ".heic")
+"""These may hold written answers, which only a person can read."""
 _CODE = (".py", ".ipy")
 # The course's own packages, environments and caches. Hidden folders stay behind too.
 _FOLDERS_LEFT = {
@@ -26,7 +28,7 @@ _FOLDERS_LEFT = {
     "ars-runs",
 }
 _FILES_LEFT = {"thumbs.db", "desktop.ini", "pyvenv.cfg"}
-_SUFFIXES_LEFT = {".pyc", ".nbi", ".nbc", ".so", ".dll", ".pyd", ".exe", ".html", ".htm", ".pdf"}
+_SUFFIXES_LEFT = {".pyc", ".nbi", ".nbc", ".so", ".dll", ".pyd", ".exe", ".html", ".htm"}
 
 
 def comes_along(relative_path: PurePosixPath, size: int) -> bool:
@@ -46,7 +48,8 @@ def within_limits(sizes: Mapping[PurePosixPath, int]) -> list[PurePosixPath]:
     """The files that come along and fit the totals: code first, then the nearest and smallest."""
 
     def precedence(path: PurePosixPath) -> tuple[object, ...]:
-        return path.suffix not in _CODE, len(path.parts), sizes[path], path
+        is_writing = path.suffix.casefold() in WRITINGS
+        return path.suffix not in _CODE, is_writing, len(path.parts), sizes[path], path
 
     chosen, room = [], MAX_BYTES
     for path in sorted((path for path in sizes if comes_along(path, sizes[path])), key=precedence):

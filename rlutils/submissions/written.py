@@ -1,9 +1,10 @@
 """Find the written answers of a notebook, whatever became of their cells."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
+from keyword import iskeyword
 
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
 from rlutils.submissions.wording import POINTS, added_to_question, added_to_text, shared, title
@@ -13,6 +14,11 @@ COURSE_ID = re.compile(r"cell-(\d{1,4})")
 _COURSE_CODE = re.compile(r"""^(?:if ready|check|check_saved)\(["']|# YOUR CODE HERE""", re.M)
 _POINTS_ELSEWHERE = re.compile(r"\b(?:see|below|above|end|bottom|next cell|s\. ?[ou])\b", re.I)
 _MOST_WORDS_OF_A_POINTER = 15
+_MOST_WORDS_OF_A_LABEL = 5
+_TEXT_CELL = re.compile(r"""%%(?:markdown|latex|html)|r?(?:\"\"\"|''')""")
+# Six words in a row, or a dozen letters of a script that has no spaces.
+_SENTENCE = re.compile(r"\b(?:[^\W\d_]{1,30}+ ){5}[^\W\d_]++|[\u3040-\u9fff]{12}")
+_DEFINES = re.compile(r"^(?:def|class) ", re.M)
 
 
 @dataclass
@@ -30,6 +36,15 @@ class Written:
     def title(self) -> str:
         return title(self.question)
 
+    @property
+    def prose(self) -> str:
+        return " ".join(cell.source for cell in self.cells if _is_prose(cell))
+
+    @property
+    def is_short(self) -> bool:
+        """Then it may only say, in whatever language, where the answer is."""
+        return len(self.prose.split()) <= _MOST_WORDS_OF_A_POINTER
+
 
 def questions_in(handed_out: Sequence[Cell]) -> dict[str, str]:
     pairs = pairwise(handed_out)
@@ -42,6 +57,7 @@ def find_written(
     """`handed_out` is today's notebook. The student's may ask its questions in `earlier` words."""
     answers = [Written(name, text) for name, text in questions_in(handed_out).items()]
     given = {cell.source.strip() for cell in handed_out} - {PLACEHOLDER}
+    given_lines = {line.strip() for c in handed_out for line in c.source.split("\n")}
     questions, places = _anchors(answers, cells, given)
     # The student's own cells that stand between the course's, and under no question.
     stretches: list[list[Cell]] = [[]]
@@ -55,15 +71,22 @@ def find_written(
                 text = added_to_question(cell.source, asked)
         elif (original := _original(cell, handed_out, given)) is not None:
             stretches.append(current := [])
-            text = added_to_text(text, original) if original and cell.kind != "code" else ""
+            if cell.kind == "code":
+                text = _remarks(cell.source, given_lines)
+                cell = replace(cell, kind="raw")
+            else:
+                text = added_to_text(text, original) if original else ""
         if text:
             current.append(replace(cell, source=text))
     strays = [cell for stretch in stretches for cell in _from_first_to_last_prose(stretch)]
     for number, answer in enumerate(answers, 1):
-        if _may_be_elsewhere(answer):
-            others = (other for other in answers if other is not answer)
-            mixed_in = [c for o in others if _mentions(o.cells, answer, number) for c in o.cells]
-            answer.elsewhere = [*strays, *mixed_in]
+        if answer.is_short or _mentions(strays, answer, number):
+            answer.elsewhere += strays
+        # One cell may hold two answers, or the one that belongs in the other.
+        if not answer.prose or (answer.is_short and _POINTS_ELSEWHERE.search(answer.prose)):
+            for other in (other for other in answers if other is not answer):
+                if _is_substantial(other.prose) or _mentions(other.cells, answer, number):
+                    answer.elsewhere += _from_first_to_last_prose(other.cells)
     return answers
 
 
@@ -143,10 +166,12 @@ def _has_points(cell: Cell) -> bool:
 def _original(cell: Cell, handed_out: Sequence[Cell], given: set[str]) -> str | None:
     """None for a student's own cell. For one of the course's, its text, if it may have grown."""
     text = cell.source.strip()
-    if text in given or cell.grade_id:
+    if text in given:
         return ""
     if cell.kind == "code":
-        return "" if _is_course_cell(cell) or _COURSE_CODE.search(text) else None
+        return "" if cell.grade_id or _is_course_cell(cell) or _COURSE_CODE.search(text) else None
+    if cell.grade_id:
+        return None  # An exercise or a check, or a copy of one, that was turned into text.
     texts = (other.source for other in handed_out if other.kind != "code" and not other.grade_id)
     overlap, original = max(((shared(text, each), each) for each in texts), default=(0.0, ""))
     # A few words in common with a short cell are no sign.
@@ -161,19 +186,38 @@ def _from_first_to_last_prose(cells: Sequence[Cell]) -> Sequence[Cell]:
 
 
 def _is_prose(cell: Cell) -> bool:
-    lines = [line.strip() for line in cell.source.split("\n") if line.strip()]
-    only_remarks = all(line.startswith("#") for line in lines) or lines[0][:3] in ('"""', "'''")
-    return cell.kind != "code" or (only_remarks and len(cell.source.split()) > 5)
+    if cell.kind != "code":
+        return True
+    is_text = _TEXT_CELL.match(cell.source) and len(cell.source.split()) > 1
+    return bool(is_text or _remarks(cell.source))
 
 
-def _may_be_elsewhere(answer: Written) -> bool:
-    text = " ".join(cell.source for cell in answer.cells if _is_prose(cell))
-    is_short = len(text.split()) <= _MOST_WORDS_OF_A_POINTER
-    return not text or (is_short and bool(_POINTS_ELSEWHERE.search(text)))
+def _remarks(code: str, given_lines: Container[str] = ()) -> str:
+    """The comments and sentences that a student added to code, but for those inside functions."""
+    lines = [line for line in code.split("\n") if line.strip() not in given_lines]
+    if _DEFINES.search(code):
+        lines = [line for line in lines if not line[:1].isspace()]
+    lines = [line for line in lines if line.lstrip().startswith("#") or _has_sentence(line)]
+    text = "\n".join(lines)
+    return text if _is_substantial(text) else ""
+
+
+def _is_substantial(text: str) -> bool:
+    """Whether it is more than a label or a bare result. A picture may hold any amount."""
+    return len(text.split()) > _MOST_WORDS_OF_A_LABEL or _has_sentence(text) or "![" in text
+
+
+def _has_sentence(text: str) -> bool:
+    """Python itself never has two words in a row that are no keywords."""
+    runs = (match[0].split() for match in _SENTENCE.finditer(text))
+    return any(
+        len(words) == 1 or any(not (iskeyword(a) or iskeyword(b)) for a, b in pairwise(words))
+        for words in runs
+    )
 
 
 def _mentions(cells: Sequence[Cell], answer: Written, number: int) -> bool:
-    """Whether another question's answer seems to go on with this one."""
+    """Whether the cells seem to go on with this answer."""
     subject = re.escape(answer.title.rpartition("·")[2].strip())
     label = rf"{subject}|\b(?:Q|Question|Answer|Frage) ?{number}\b|\b(?:other|both) questions?\b"
     return any(re.search(label, cell.source, re.I) for cell in cells)

@@ -17,7 +17,7 @@ from autograder.grading.written import mark_written
 from autograder.paths import notebook_names
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
 from rlutils.paths import NOTEBOOKS
-from tests.support import NOTEBOOK, QUESTION
+from tests.support import NOTEBOOK, QUESTION, hand_in, rlcourse, scores, solved
 
 ASSIGNMENT = load_assignment(NOTEBOOK)
 AT = next(at for at, cell in enumerate(ASSIGNMENT.cells) if cell.grade_id == QUESTION)
@@ -62,6 +62,14 @@ ELSEWHERE = {
     "at the end, with a pointer": ({len(ASSIGNMENT.cells): [MINE]}, {AT: "See below."}),
     "as a comment": ({2: [Cell("code", f"# {WORDS}")]}, {}),
     "in a raw cell": ({2: [Cell("raw", WORDS)]}, {}),
+    "as a comment in a given cell": ({}, {AT - 3: f"{{}}\n# {WORDS}"}),
+    "as a comment below an exercise": ({}, {4: f"{{}}\n# {WORDS}"}),
+    "as a comment beside code": ({2: [Cell("code", f"x = 1\n# {WORDS}")]}, {}),
+    "typed as code": ({2: [Cell("code", f"{WORDS} It is the same in the mean.")]}, {}),
+    "printed": ({2: [Cell("code", f"print('{WORDS} It is the same in the mean.')")]}, {}),
+    "under a magic": ({2: [Cell("code", f"%%markdown\n{WORDS}")]}, {}),
+    "in a copy of a check": ({2: [Cell("markdown", WORDS, "check_gaussian_score")]}, {}),
+    "with a pointer in French": ({2: [MINE]}, {AT: "Voir plus haut."}),
 }
 
 
@@ -70,7 +78,10 @@ ELSEWHERE = {
 def test_an_answer_under_its_question_is_shown_alone(place, bare):
     cells = edited(*UNDER_THE_QUESTION[place], bare)
     assert (mark(cells).status, mark(cells).answer) == ("pending", f"<p>{WORDS}</p>\n")
-    assert mark(cells, name=OTHER).status == "unanswered"
+    # It may be meant for the empty question too.
+    other = mark(cells, name=OTHER)
+    assert other.score is None
+    assert re.fullmatch(rf"<p>\[The answer may be in .*\]</p><p>{WORDS}</p>\n", other.answer)
 
 
 @pytest.mark.parametrize("bare", [False, True])
@@ -82,9 +93,38 @@ def test_prose_elsewhere_is_shown_for_an_empty_question(place, bare):
     assert len(found.answer) < 200
 
 
+def test_an_answer_that_goes_on_elsewhere():
+    long = {AT: WORDS * 4}
+    assert "Note" not in mark(edited({2: [Cell("markdown", "Note to self")]}, long)).answer
+    assert "more" in mark(edited({2: [Cell("markdown", "Question 2: more")]}, long)).answer
+
+
+@pytest.mark.parametrize(
+    ("name", "shown"), [("mine.md", WORDS), ("my scan.JPG", "<img"), ("<b>.pdf", "&lt;b&gt;.pdf")]
+)
+def test_an_answer_in_a_file_beside_the_notebook(name, shown):
+    files = {name: WORDS.encode()}
+    found = mark(edited(), files=files)
+    assert found.score is None and shown in found.answer
+    assert shown not in mark(edited(sources={AT: "Enough said. " * 9}), files=files).answer
+    assert mark(edited({2: [Cell("code", f"open({name!r})")]}), files=files).score == 0
+
+
+def test_a_document_reaches_the_marker_unless_it_is_a_printout(tmp_path):
+    for student, document in (("ada", "answers.pdf"), ("bo", f"{NOTEBOOK}.pdf")):
+        hand_in(tmp_path / "in", student, solved())
+        hand_in(tmp_path / "in", student, b"%PDF", document)
+    rlcourse("grade", tmp_path / "in", "--course", tmp_path / "course", "--trust-submissions")
+    statuses = [scores(tmp_path / "course", each)[QUESTION]["status"] for each in ("ada", "bo")]
+    assert statuses == ["pending", "unanswered"]
+
+
 def test_two_answers_in_one_cell():
     cells = edited(sources={AT: f"{WORDS}\n\nQuestion 1: it turns at one half."})
     assert "one half" in mark(cells, name=OTHER).answer
+    for both in ("Q1: one half. Zero.", "![](scan.png)"):
+        assert mark(edited(sources={AT: both}), name=OTHER).score is None
+    assert mark(edited(sources={AT: "Zero."}), name=OTHER).score == 0
 
 
 @settings(max_examples=40)
@@ -99,7 +139,12 @@ def test_no_question_gets_0_while_prose_goes_unseen(places, bare):
 @pytest.mark.parametrize("name", notebook_names())
 def test_scratch_code_is_no_prose(name):
     assignment = load_assignment(name)
-    cells = [Cell("code", "# try it\nprint(1)"), Cell("markdown", " "), *assignment.cells]
+    scratch = [
+        "# try it\nprint(1)",
+        "y = [x for x in y if x is not None]",
+        f"def f():\n    # {WORDS}\n    return 1",
+    ]
+    cells = [*(Cell("code", code) for code in scratch), Cell("markdown", " "), *assignment.cells]
     assert {each.status for each in mark_written(assignment, cells, {}).values()} == {"unanswered"}
 
 
@@ -243,6 +288,8 @@ def test_a_picture_is_shown_or_said_to_be_missing(cell, shown):
         ("\\begin{align}\nu &= v*w*z\n\\end{align}", "<mi>w</mi>"),
         ("x<sup>2</sup><br/>y<sub>t</sub>", "x<sup>2</sup><br>y<sub>t</sub>"),
         ("~~wrong~~ right", "<del>wrong</del> right"),
+        ("[a]: unbiased", "[a]: unbiased"),
+        ("- [^1]: noisy", "[^1]: noisy"),
         ("2. second", '<ol start="2">'),
         ("`$$a$$`", "<code>$$a$$</code>"),
         ("if a<b and c>d", "a&lt;b and c&gt;d"),
