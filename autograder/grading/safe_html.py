@@ -49,6 +49,7 @@ _FORMULA = re.compile(
 _PERCENT = re.compile(r"(\\.)|%(?:[^\n]*(\n))?", re.S)
 
 
+@lru_cache(maxsize=16)  # The same prose is shown again for each empty question.
 def markdown_html(text: str) -> str:
     try:
         return _cleaner().clean(str(_markdown()(_FORMULA.sub(_as_mistune_reads_it, text))))

@@ -12,7 +12,12 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from rlutils.checks.notebook_file import bindings, runs_unseen_code
-from rlutils.submissions.surroundings import FILES, changes_files, reads_files
+from rlutils.submissions.surroundings import (
+    FILES,
+    changes_files,
+    may_touch_surroundings,
+    reads_files,
+)
 
 UNPARSABLE = (SyntaxError, ValueError, RecursionError, MemoryError)
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
@@ -48,6 +53,8 @@ class Statement:
     """The exercise in `check("exercise")`."""
     quick: bool = False
     """It neither loops nor imports, and calls nothing but `print`."""
+    outward: bool = False
+    """It may use files, or try a library."""
     opaque: bool = False
     """It may bind names that it does not show."""
     error: str = ""
@@ -58,6 +65,9 @@ class Statement:
     """For `if ready(...):`, each statement of its body under the same condition."""
 
     def fits(self, test: Callable[[ast.AST], bool]) -> bool:
+        """Apply one of the tests in `surroundings`."""
+        if not self.outward:
+            return False
         try:
             with warnings.catch_warnings(action="ignore"):
                 return test(ast.parse(self.code))
@@ -139,9 +149,10 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
     if isinstance(node, ast.For):
         reads -= _words(ast.unparse(node.target))
     changes &= reads
-    if reads_files(node):
+    outward = may_touch_surroundings(code)
+    if outward and reads_files(node):
         reads.add(FILES)
-    if changes_files(node):
+    if outward and changes_files(node):
         changes.add(FILES)
     checks = _exercise_checked(node)
     return Statement(
@@ -154,6 +165,7 @@ def _analyse(node: ast.stmt, code: str) -> Statement:
         frozenset(calls_on & reads),
         checks,
         quick=_is_quick(node),
+        outward=outward,
         opaque=opaque and not isinstance(node, _FUNCTIONS),
         parts=tuple(_parts_of_experiment(node)),
     )

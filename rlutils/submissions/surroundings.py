@@ -16,6 +16,14 @@ _WRITES = re.compile(
 )
 _WRITING_MAGICS = {"writefile", "file", "cd", "cp", "mv", "rm", "bash", "sh", "script", "sx"}
 _HARMLESS_COMMAND = re.compile(r"\s*(?:pip3?|conda|apt\S*|ls|dir|pwd|echo|cat|nvidia-smi)\b[^>&;]*")
+_ANY_SIGN = re.compile(
+    rf"\b(?:{_LOOKS.pattern}|{_READS.pattern}|{_WRITES.pattern}|get_ipython)\s*\(|\btry\b"
+)
+
+
+def may_touch_surroundings(code: str) -> bool:
+    """If not, as for most code, the slower tests below are all false."""
+    return bool(_ANY_SIGN.search(code))
 
 
 def reads_files(node: ast.AST) -> bool:

@@ -15,6 +15,7 @@ _COURSE_CODE = re.compile(r"""^(?:if ready|check|check_saved)\(["']|# YOUR CODE 
 _POINTS_ELSEWHERE = re.compile(r"\b(?:see|below|above|end|bottom|next cell|s\. ?[ou])\b", re.I)
 _MOST_WORDS_OF_A_POINTER = 15
 _MOST_WORDS_OF_A_LABEL = 5
+_LEAST_WORDS_TAKEN_UP = 2
 _TEXT_CELL = re.compile(r"""%%(?:markdown|latex|html)|r?(?:\"\"\"|''')""")
 # Six words in a row, or a dozen letters of a script that has no spaces.
 _SENTENCE = re.compile(r"\b(?:[^\W\d_]{1,30}+ ){5}[^\W\d_]++|[\u3040-\u9fff]{12}")
@@ -57,7 +58,8 @@ def find_written(
     """`handed_out` is today's notebook. The student's may ask its questions in `earlier` words."""
     answers = [Written(name, text) for name, text in questions_in(handed_out).items()]
     given = {cell.source.strip() for cell in handed_out} - {PLACEHOLDER}
-    given_lines = {line.strip() for c in handed_out for line in c.source.split("\n")}
+    given_code = (c.source for c in handed_out if c.kind == "code")
+    given_lines = {line.strip() for code in given_code for line in code.split("\n")}
     questions, places = _anchors(answers, cells, given)
     # The student's own cells that stand between the course's, and under no question.
     stretches: list[list[Cell]] = [[]]
@@ -72,8 +74,8 @@ def find_written(
         elif (original := _original(cell, handed_out, given)) is not None:
             stretches.append(current := [])
             if cell.kind == "code":
-                text = _remarks(cell.source, given_lines)
-                cell = replace(cell, kind="raw")
+                if text := "" if text in given else _remarks(cell.source, given_lines):
+                    cell = replace(cell, kind="raw")
             else:
                 text = added_to_text(text, original) if original else ""
         if text:
@@ -83,10 +85,12 @@ def find_written(
         if answer.is_short or _mentions(strays, answer, number):
             answer.elsewhere += strays
         # One cell may hold two answers, or the one that belongs in the other.
-        if not answer.prose or (answer.is_short and _POINTS_ELSEWHERE.search(answer.prose)):
-            for other in (other for other in answers if other is not answer):
-                if _is_substantial(other.prose) or _mentions(other.cells, answer, number):
-                    answer.elsewhere += _from_first_to_last_prose(other.cells)
+        points_away = answer.is_short and _POINTS_ELSEWHERE.search(answer.prose)
+        for other in answers if points_away or not answer.prose else ():
+            if other is not answer and (
+                points_away or _mentions(other.cells, answer, number) or _is_about(other, answer)
+            ):
+                answer.elsewhere += other.cells
     return answers
 
 
@@ -203,8 +207,8 @@ def _remarks(code: str, given_lines: Container[str] = ()) -> str:
 
 
 def _is_substantial(text: str) -> bool:
-    """Whether it is more than a label or a bare result. A picture may hold any amount."""
-    return len(text.split()) > _MOST_WORDS_OF_A_LABEL or _has_sentence(text) or "![" in text
+    """Whether it is more than a label or a bare result."""
+    return len(text.split()) > _MOST_WORDS_OF_A_LABEL or _has_sentence(text)
 
 
 def _has_sentence(text: str) -> bool:
@@ -219,5 +223,15 @@ def _has_sentence(text: str) -> bool:
 def _mentions(cells: Sequence[Cell], answer: Written, number: int) -> bool:
     """Whether the cells seem to go on with this answer."""
     subject = re.escape(answer.title.rpartition("·")[2].strip())
-    label = rf"{subject}|\b(?:Q|Question|Answer|Frage) ?{number}\b|\b(?:other|both) questions?\b"
+    which = "other|both|first|second|next"
+    label = rf"{subject}|\b(?:Q|Question|Answer|Frage) ?{number}\b|\b(?:{which}) questions?\b"
     return any(re.search(label, cell.source, re.I) for cell in cells)
+
+
+def _is_about(written: Written, answer: Written) -> bool:
+    """Whether its prose takes up long words that only the question of `answer` has."""
+    used, own, asked = (
+        set(re.findall(r"[a-z]{6,}", text.casefold()))
+        for text in (written.prose, written.question, answer.question)
+    )
+    return len(used & asked - own) >= _LEAST_WORDS_TAKEN_UP

@@ -78,10 +78,7 @@ ELSEWHERE = {
 def test_an_answer_under_its_question_is_shown_alone(place, bare):
     cells = edited(*UNDER_THE_QUESTION[place], bare)
     assert (mark(cells).status, mark(cells).answer) == ("pending", f"<p>{WORDS}</p>\n")
-    # It may be meant for the empty question too.
-    other = mark(cells, name=OTHER)
-    assert other.score is None
-    assert re.fullmatch(rf"<p>\[The answer may be in .*\]</p><p>{WORDS}</p>\n", other.answer)
+    assert mark(cells, name=OTHER).status == "unanswered"
 
 
 @pytest.mark.parametrize("bare", [False, True])
@@ -122,9 +119,8 @@ def test_a_document_reaches_the_marker_unless_it_is_a_printout(tmp_path):
 def test_two_answers_in_one_cell():
     cells = edited(sources={AT: f"{WORDS}\n\nQuestion 1: it turns at one half."})
     assert "one half" in mark(cells, name=OTHER).answer
-    for both in ("Q1: one half. Zero.", "![](scan.png)"):
-        assert mark(edited(sources={AT: both}), name=OTHER).score is None
-    assert mark(edited(sources={AT: "Zero."}), name=OTHER).score == 0
+    unlabelled = f"{WORDS} Without the logarithm it turns at one half."
+    assert "one half" in mark(edited(sources={AT: unlabelled}), name=OTHER).answer
 
 
 @settings(max_examples=40)
