@@ -6,21 +6,36 @@ import pytest
 from tests.grading.kernels import root_only, take_landlock_from_this_thread
 
 
-@pytest.fixture(scope="session")
-def jails(tmp_path_factory):
+@pytest.fixture
+def jails(tmp_path_factory, monkeypatch):
     """Keep them out of the machine's own cache, in a folder that all of pytest's workers share."""
     base = tmp_path_factory.getbasetemp()
-    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "cache"
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("XDG_CACHE_HOME", str(folder))
-        yield folder / "rlcourse"
+    shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
+
+
+@pytest.fixture
+def image_has_its_jail(tmp_path, monkeypatch):
+    """Says whether the one that was made while building has served ever since."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+    def is_sealed():
+        (mirror,) = tmp_path.glob("cache/rlcourse/*/")
+        return (mirror / "rlcourse-seal").exists()
+
+    return is_sealed
 
 
 @pytest.fixture(scope="session")
-def jailed(jails):
-    """Calls a function on a thread that has no Landlock."""
+def thread_without_landlock():
     with ThreadPoolExecutor(1, initializer=take_landlock_from_this_thread) as thread:
-        yield lambda function, *given, **named: thread.submit(function, *given, **named).result()
+        yield thread
+
+
+@pytest.fixture
+def jailed(jails, thread_without_landlock):
+    """Calls a function on that thread."""
+    return lambda *call, **named: thread_without_landlock.submit(*call, **named).result()
 
 
 @pytest.fixture(params=["landlock", pytest.param("jail", marks=root_only)])

@@ -72,20 +72,21 @@ def build(image):
 
 @root_only
 @pytest.mark.platforms
-def test_the_recipe_grades_a_download_into_a_course_that_the_host_can_go_on_with(tmp_path, jails):
+def test_the_recipe_makes_a_course_that_the_host_can_go_on_with(tmp_path, image_has_its_jail):
     entry, unshared = build(tmp_path / "image")
-    prepared, shared = set(jails.iterdir()), tmp_path / "shared"
+    shared = tmp_path / "shared"
     hand_in(shared / "week1", "ada", solved())
     reads = answer(f"open({str(shared / 'rl/.rlcourse/secret')!r})", f"return {RIGHT}")
     hand_in(shared / "week1", "curious", solved(**{TARGET: reads}))
     grade = started_without_landlock(*entry, "grade", "week1", "--course", "rl")
-    options = {"env": {"TZ": "Europe/Berlin", "XDG_CACHE_HOME": str(jails.parent)}, "text": True}
+    variables = {"TZ": "Europe/Berlin", "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"]}
+    options = {"env": variables, "text": True}
     refused = subprocess.run(grade, cwd=unshared, capture_output=True, **options)
     assert "Nothing would be kept" in refused.stderr
     subprocess.run(grade, cwd=shared, check=True, **options)
     assert scores(shared / "rl", "ada")[TARGET]["status"] == "correct"
     assert "FileNotFoundError" in scores(shared / "rl", "curious")[TARGET]["message"]
-    assert set(jails.iterdir()) == prepared
+    assert image_has_its_jail()
 
     moved = shared.rename(tmp_path / "on the host")
     assert "Wrote" in rlcourse("export", "--course", moved / "rl")

@@ -153,14 +153,13 @@ def test_the_zip_grades_by_itself(root, tmp_path):
 
 @root_only
 @pytest.mark.platforms
-def test_both_scripts_without_landlock_and_then_the_export(tmp_path, jails):
+def test_both_scripts_without_landlock_and_then_the_export(tmp_path, image_has_its_jail):
     archive, course = tmp_path / "autograder.zip", tmp_path / "course"
     said = rlcourse("release", "--gradescope", "04", "--course", course, "--out", archive)
     assert f"Autograder points: {points():g}\n" in said
     assert f"{QUESTION}: {points(QUESTION):g}\n" in said
     root = unpacked(archive, tmp_path / "autograder")
     subprocess.run(root / "source/setup.sh", cwd="/", check=True)
-    prepared = set(jails.iterdir())
 
     def run_autograder(notebook):
         submit(root, {"mine.ipynb": notebook})
@@ -180,7 +179,7 @@ def test_both_scripts_without_landlock_and_then_the_export(tmp_path, jails):
         test = run_autograder(solved(**{TARGET: opens}))["tests"][TARGET]
         assert "score" not in test
         assert "FileNotFoundError" in test["output"]
-    assert set(jails.iterdir()) == prepared
+    assert image_has_its_jail()
 
     partly = solved(**{TARGET: answer(f"return {RIGHT} * (np.ndim(scores) == 2)")})
     there = run_autograder(partly)["tests"][TARGET]["score"]

@@ -1,7 +1,8 @@
-"""What docs/jupyterhub.md promises beyond the exchange's round trip in test_course.py."""
+"""What docs/jupyterhub.md promises, with its own settings and commands."""
 
 import os
 import re
+import shlex
 import zipfile
 
 import pytest
@@ -9,7 +10,21 @@ import pytest
 from autograder.course.directory import Course
 from rlcourse._setup.linking import write_wheel
 from rlcourse._setup.project import Project
-from tests.support import ROOT, TARGET, WRONG, answer, hand_in, run, solved
+from tests.support import (
+    NOTEBOOK,
+    ROOT,
+    TARGET,
+    WRONG,
+    answer,
+    hand_in,
+    linux_only,
+    points,
+    run,
+    solved,
+)
+
+PAGE = (ROOT / "docs/jupyterhub.md").read_text("utf-8")
+SETTINGS = re.findall(r"(?s)```python\n(.*?)```", PAGE)[0]
 
 
 def as_the_course_directory(folder):
@@ -18,8 +33,7 @@ def as_the_course_directory(folder):
 
 
 def as_the_hubs_page_says(folder):
-    page = (ROOT / "docs/jupyterhub.md").read_text("utf-8")
-    (folder / "nbgrader_config.py").write_text(re.findall(r"(?s)```python\n(.*?)```", page)[0])
+    (folder / "nbgrader_config.py").write_text(SETTINGS)
 
 
 def as_run_py_installs(folder):
@@ -44,3 +58,38 @@ def test_validate_runs_a_notebook_that_names_a_conda_kernel(set_up, tmp_path):
     alone = os.environ | {"JUPYTER_NO_CONFIG": "1"}
     said = run("nbgrader", "validate", hand_in(tmp_path, "me", notebook), cwd=tmp_path, env=alone)
     assert f"`{TARGET}` does not pass" in said
+
+
+@linux_only
+@pytest.mark.platforms
+def test_a_week_as_the_page_has_it_with_a_second_submission(tmp_path):
+    for name in ("etc", "exchange", "home"):
+        (tmp_path / name).mkdir()
+    settings = SETTINGS.replace("/srv/nbgrader", str(tmp_path))
+    (tmp_path / "etc/nbgrader_config.py").write_text(settings)
+    hub = {"JUPYTER_CONFIG_DIR": tmp_path / "etc", "JUPYTER_DATA_DIR": tmp_path / "data"}
+    home, options = tmp_path / "home", {"env": os.environ | hub}
+    week = re.findall(r"(?s)```sh\n(.*?)```", PAGE)[1]
+    before, after = week.split("# Students fetch, work and submit.\n")
+
+    def instructor(lines, folder):
+        for words in map(shlex.split, lines.splitlines()):
+            if words[0] == "cd":
+                folder /= words[1]
+            elif words[1] != "mark":  # It waits for a person.
+                run(*words, cwd=folder, **options)
+        return folder
+
+    def student(step):
+        run("nbgrader", step, NOTEBOOK, cwd=home, **options)
+
+    course = instructor(before, tmp_path)
+    student("fetch_assignment")
+    for notebook in (solved(**{TARGET: answer(f"return {WRONG}")}), solved()):
+        hand_in(home, NOTEBOOK, notebook)
+        student("submit")
+        instructor(after, course)
+    student("fetch_feedback")
+    first, second = (page.read_text("utf-8") for page in sorted(home.rglob("*.html")))
+    assert f"{points() - points(TARGET):g} / 20" in first
+    assert f"{points():g} / 20" in second

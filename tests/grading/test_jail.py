@@ -1,6 +1,7 @@
 """What only the confinement without Landlock needs. test_confinement.py has what both promise."""
 
 import os
+import re
 import stat
 import subprocess
 import textwrap
@@ -41,7 +42,7 @@ def test_children_that_run_at_once_are_other_users_and_cannot_reach_each_other(j
                 assert len({*each.uids(), *each.gids()}) == 1
                 status = Path(f"/proc/{each.pid}/status").read_text()
                 assert "CapPrm:\t0000000000000000" in status
-                assert "Groups:\t \n" in status
+                assert re.search(r"(?m)^Groups:\s*$", status)
             theirs = str(second.watchdog._scratch)
             for attempt in (
                 f"open({theirs!r} + '/own')",
