@@ -32,10 +32,12 @@ class SyscallFilter:
     """Compiled once, and not by each child that loads it."""
 
     def __init__(self) -> None:
-        with os.fdopen(os.memfd_create("filter"), "w+b") as file:
-            _rules().export_bpf(file)
-            file.seek(0)
-            code = file.read()
+        # Through a pipe, which it fits into. Python from conda has no `os.memfd_create`.
+        read_end, write_end = os.pipe()
+        with os.fdopen(read_end, "rb") as reader:
+            with os.fdopen(write_end, "wb") as writer:
+                _rules().export_bpf(writer)
+            code = reader.read()
         self._code = ctypes.create_string_buffer(code)
         self._program = struct.pack(
             "HP", len(code) // _INSTRUCTION_BYTES, ctypes.addressof(self._code)

@@ -195,6 +195,15 @@ def test_a_child_does_not_outlive_the_process_that_started_it(confined, tmp_path
         confined(orphan)
 
 
+def test_the_filter_compiles_on_a_python_built_for_old_systems(monkeypatch):
+    from autograder.sandbox.seccomp import SyscallFilter
+
+    code = SyscallFilter()._code.raw
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    assert SyscallFilter()._code.raw == code
+    assert len(code) > 100 * 8  # An instruction or more for each allowed call.
+
+
 def test_what_is_hidden_in_deep_folders_counts_as_too_much(confined):
     hides = answer(
         "import os, time",
