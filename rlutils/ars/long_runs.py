@@ -15,7 +15,7 @@ from rlutils.ars.tasks import TASKS
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 from rlutils.rollouts import Policy, evaluate
 from rlutils.rollouts.policies import whole_number
 

@@ -25,7 +25,7 @@ from rlutils.design.search import (
     search,
 )
 from rlutils.errors import CourseError
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 
 REFERENCE = np.log10([5000, 0.5])
 LIMITS = np.array([16, 1000])  # The device's: pixels read, and parameters.

@@ -14,7 +14,8 @@ from rlutils.checks.autodiff import detached, gradients, repeatable
 from rlutils.checks.modules import in_order_of_use
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.lockstep import checked, progress
+from rlutils.lockstep import checked
+from rlutils.progress import progress
 from rlutils.rollouts import Softmax, evaluate, rollout
 from rlutils.worlds import short_corridor
 from rlutils.worlds.fishing import HARBOUR, fishing_trip

@@ -8,7 +8,8 @@ import gymnasium
 import numpy as np
 
 from rlutils.checks.trials import Answer
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Greedy, rollout
 from rlutils.worlds import TabularMDP
 

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from rlutils import exact
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Softmax, rollout
 from rlutils.worlds import TabularMDP, bandit, discount_trap
 from rlutils.worlds.woodcutter import woodcutter

@@ -9,12 +9,12 @@ import numpy as np
 from rlutils.checks.explaining import ORANGE
 from rlutils.checks.interactive import say
 from rlutils.checks.trials import Answer
-from rlutils.lockstep import progress
 from rlutils.ppo.batches import Batch, Collector
 from rlutils.ppo.losses import MAX_LOG_RATIO, loss_and_slopes
 from rlutils.ppo.networks import Adam
 from rlutils.ppo.settings import VALUE_WEIGHT, Settings
 from rlutils.ppo.stacks import Stack
+from rlutils.progress import progress
 
 PATIENCE_SECONDS = 60
 

@@ -38,7 +38,7 @@ def test_a_bad_result_names_the_function(good, bad, message):
 def test_the_bar_shows_only_on_long_work(monkeypatch, capsys, delay, quiet, shown):
     monkeypatch.setattr(progress, "SECONDS_BEFORE_BAR", delay)
     monkeypatch.setenv("RLCOURSE_QUIET", quiet)
-    assert list(lockstep.progress(range(3), "Training")) == [0, 1, 2]
+    assert list(progress.progress(range(3), "Training")) == [0, 1, 2]
     assert ("Training" in capsys.readouterr().err) == shown
 
 

@@ -9,7 +9,8 @@ import scipy.special
 
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.lockstep import progress, stacked
+from rlutils.lockstep import stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Segments, Softmax, rollout
 
 WORLD, ENVIRONMENTS = "CartPole-v1", 8

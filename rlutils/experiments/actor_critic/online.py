@@ -12,7 +12,8 @@ from rlutils import exact
 from rlutils.checks.trials import Answer
 from rlutils.experiments.actor_critic.moments import estimate_moments, true_values
 from rlutils.experiments.actor_critic.wall import GAMMA, HOLDS, LEAP, WALL
-from rlutils.lockstep import checked, progress
+from rlutils.lockstep import checked
+from rlutils.progress import progress
 from rlutils.worlds import TabularEnv, TabularMDP, short_corridor
 
 RIGHT = 1

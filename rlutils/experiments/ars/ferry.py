@@ -14,7 +14,7 @@ import numpy as np
 
 from rlutils.ars import stepped
 from rlutils.checks.trials import Answer
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 
 DRIFT = 0.4  # The length of w, and so the typical miss of a ferry that does not steer.
 EPISODES, MOST_UPDATES = 16, 400

@@ -12,7 +12,7 @@ from rlutils.ars import Curves, Method, sweep
 from rlutils.checks.trials import Answer
 from rlutils.experiments.ars.settings import usual_v2t
 from rlutils.experiments.ars.worlds import CARTPOLE, LQR, MOUNTAIN_CAR
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 from rlutils.rollouts import Greedy, Softmax, parameter_shape, rollout
 
 REWARD_SCALES = (0.001, 0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)

@@ -12,7 +12,7 @@ from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.ars.worlds import CARTPOLE, MOUNTAIN_CAR, PENDULUM
 from rlutils.experiments.targets import CARTPOLE_SOLVED
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 
 MOUNTAIN_CAR_EPISODES, PENDULUM_EPISODES = 256, 1200
 PENDULUM_UNITS = 8

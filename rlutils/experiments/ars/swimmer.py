@@ -10,7 +10,7 @@ from rlutils.ars.search import SEARCHING, generator
 from rlutils.ars.sweeps import fresh_scores, stretches
 from rlutils.checks.trials import Answer
 from rlutils.experiments.ars.worlds import SWIMMER
-from rlutils.lockstep import progress
+from rlutils.progress import progress
 from rlutils.rollouts import Gaussian, rollout
 
 ITERATIONS, BETWEEN_TESTS, EPISODES, HORIZON = 25, 5, 8, 400

@@ -11,7 +11,8 @@ from scipy.special import ndtr
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.fdsa.slopes import Objective
-from rlutils.lockstep import checked, progress
+from rlutils.lockstep import checked
+from rlutils.progress import progress
 
 Schedule = tuple[ArrayLike, ArrayLike]  # step sizes and epsilons
 

@@ -15,7 +15,8 @@ from rlutils.experiments.log_derivative_trick.trips import (
     step_scores,
     trip_name,
 )
-from rlutils.lockstep import progress, stacked
+from rlutils.lockstep import stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Softmax, rollout
 from rlutils.worlds import TabularMDP
 

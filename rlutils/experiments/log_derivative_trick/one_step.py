@@ -7,7 +7,8 @@ from scipy.special import ndtr
 
 from rlutils import exact
 from rlutils.checks.trials import Answer
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.worlds import bandit
 
 TARGET = (1.0, 3.0)

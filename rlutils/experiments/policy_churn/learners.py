@@ -10,8 +10,9 @@ from scipy.special import softmax
 from rlutils.checks.trials import Answer
 from rlutils.experiments.policy_churn.updates import greedy_for
 from rlutils.experiments.policy_churn.world import ACTIONS, COLUMNS, STEPS, catch_tables
-from rlutils.lockstep import checked, progress
+from rlutils.lockstep import checked
 from rlutils.network import Network, Trainer
+from rlutils.progress import progress
 
 NETWORK = Network(50, 32, ACTIONS, activation="relu")
 GAMMA, BATCH, TARGET_PERIOD, STEP_SIZE = 0.9, 32, 10, 0.01

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.reinforce.batches import by_run, step_weights, undiscounted_returns
-from rlutils.lockstep import Training, checked, progress, stacked, train
+from rlutils.lockstep import Training, checked, stacked, train
+from rlutils.progress import progress
 from rlutils.rollouts import Softmax, evaluate, rollout
 from rlutils.rollouts.policies import whole_number
 

@@ -7,7 +7,8 @@ import numpy as np
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.stochastic_policies.answers import action_probabilities
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.worlds.rock_paper_scissors import PAYOFF, THROWS, Opponent
 
 FIRST_VALUES = (0.1, 0.0, 0.0)  # a slight preference for rock

@@ -15,7 +15,8 @@ from rlutils.experiments.stochastic_policies.answers import (
     distributions,
     state_values,
 )
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Softmax, rollout
 from rlutils.worlds import aliased_gridworld
 

@@ -15,7 +15,8 @@ from rlutils.experiments.tic_tac_toe.policies import (
     rates,
     whole_policy,
 )
-from rlutils.lockstep import progress, stacked
+from rlutils.lockstep import stacked
+from rlutils.progress import progress
 from rlutils.worlds.tic_tac_toe import (
     FEATURES,
     SQUARES,

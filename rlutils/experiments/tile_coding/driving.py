@@ -9,7 +9,8 @@ from scipy.special import softmax
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.tile_coding.tables import cell_centres, plane_offsets, renumbered, tabulate
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 from rlutils.rollouts import Greedy, Rollouts, Softmax, rollout
 from rlutils.rollouts.tiled import HIGH, LOW, WORLD, evaluate_tiled, rollout_tiled, tiles_at
 from rlutils.worlds.mountain_car import GRAVITY

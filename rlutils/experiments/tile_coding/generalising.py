@@ -8,7 +8,8 @@ import numpy as np
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
 from rlutils.experiments.tile_coding.tables import cell_centres, plane_offsets, tabulate
-from rlutils.lockstep import checked, progress, stacked
+from rlutils.lockstep import checked, stacked
+from rlutils.progress import progress
 
 
 class Overlap(NamedTuple):
