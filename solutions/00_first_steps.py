@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Episodes, returns and values: what the rest takes for granted."
 # # 0 · First steps
 #
 # Nobody shows you how to balance a broom on your hand. You try, it falls, and you try something

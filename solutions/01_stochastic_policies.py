@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Why the best policy may have to toss a coin."
 # # 1 · Stochastic policies
 #
 # In notebook 0 you worked out what every action is worth, and took the best one. Why would an agent

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Nudge the parameters, watch the return, and teach a quadruped to trot."
 # # 2 · Finite differences
 #
 # A robot dog walks, and a stopwatch tells you how fast. You have twelve knobs to turn, no equations

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Three small changes that make random search a serious method." elective_after=2
 # # 3 · Augmented random search
 #
 # Shake a policy's parameters at random, see which shakes helped, and move that way. It sounds too

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="The gradient of an expectation, from samples alone."
 # # 4 · The log-derivative trick
 #
 # A policy acts, the world replies, and a reward comes back. We want the gradient of the expected

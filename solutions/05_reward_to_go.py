@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Less noise for the same gradient: causality and baselines."
 # # 5 · Reward-to-go
 #
 # The policy gradient of notebook 4 credits every action with the return of the whole episode, even

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="The whole training loop, from a corridor to CartPole."
 # # 6 · REINFORCE
 #
 # You can estimate the gradient of the expected return from nothing but the agent's own episodes. Is

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="A network that learns to play, and that you can play against." elective_after=6
 # # 7 · Tic-tac-toe: from a naive rule to REINFORCE
 #
 # Here is a learning rule that anyone could invent: play a game, and if you win, make the moves you played more likely. It sounds too simple to work, and it nearly does work. What exactly is wrong with it, and how little does it take to turn it into REINFORCE?

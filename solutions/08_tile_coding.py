@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Features for a continuous state, on MountainCar." elective_after=6
 # # 8 · Tile coding
 #
 # A table needs a row for every state, and a car on a hill has infinitely many. A linear function of

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="How often a greedy policy changes its mind." elective_after=6
 # # 9 · Policy churn
 #
 # A value-based agent learns action values and takes the best-looking action. Its values change only a little with each update, so surely its behaviour does too? Schaul and colleagues (2022) measured this for DQN, a well-known agent of that kind, on Atari games, and found that a *single* update changes the greedy action in about 10% of all states. Where does this **policy churn** come from, does it do harm, and does a policy gradient avoid it?

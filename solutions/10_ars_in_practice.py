@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="A search for networks that are both small and accurate." elective_after=3
 # # 10 · ARS in practice
 #
 # A neural network has to fit on a microcontroller. You want it small and you want it accurate, and

@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Write a loss, and let PyTorch find the gradient."
 # # 11 · Policy gradients by autodiff
 #
 # So far you have worked out every score by hand. That was fine for a softmax of eight weights. But what

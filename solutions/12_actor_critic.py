@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="A learnt value function as the baseline, and as the rest of the return."
 # # 12 · Actor-critic
 #
 # A climber leaps for a hold, and catches it. Was that a good move? REINFORCE waits until the climb is

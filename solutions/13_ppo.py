@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="Several steps on one batch, without straying too far."
 # # 13 · Proximal policy optimisation
 #
 # A batch of experience is dear: a robot had to walk for it, or a language model had to write. A gradient

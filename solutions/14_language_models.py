@@ -1,4 +1,4 @@
-# %% [markdown]
+# %% [markdown] summary="The same gradients, where the actions are words." elective_after=13
 # # 14 · Language models
 #
 # A language model that has only read says what is *likely*. We would like it to say what is *good*. Nobody can differentiate a reader's delight, but we can let the model write, score what it wrote, and make the better attempts likelier. That is a policy gradient, and it is how chat assistants get their manners and reasoning models their practice.

@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Collection
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import jupytext
 import nbformat
@@ -33,16 +33,34 @@ from rlutils.handing_in import check_saved
 check_saved("{name}")"""
 
 
+class Listing(NamedTuple):
+    """How the site's front page lists a notebook."""
+
+    summary: str
+    elective_after: int | None
+    """The number of the notebook that it builds on. None for one of the core."""
+
+
 def read_master(name: str, specified: Collection[str]) -> NotebookNode:
     """Return the solution notebook, not yet executed. `specified` are the known exercises."""
     master_rubrics(name)  # Refuses one that is malformed.
-    text = without_rubrics(master_path(name).read_text(encoding="utf-8"))
-    cells = jupytext.reads(text, fmt="py:percent").cells
+    cells = _cells_of(name)
     _provide_torch_before_its_import(cells)
     _Annotator(name, specified).annotate(cells)
     metadata = {"kernelspec": _KERNEL, "language_info": {"name": "python"}}
     metadata["rlcourse"] = {"notebook": name, "master": master_digest(name)}
     return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.from_dict(metadata))
+
+
+def listing_of(name: str) -> Listing:
+    """As the line that opens the master's first cell states it."""
+    options = _cells_of(name)[0].metadata
+    return Listing(options.get("summary", ""), options.get("elective_after"))
+
+
+def _cells_of(name: str) -> list[NotebookNode]:
+    text = without_rubrics(master_path(name).read_text(encoding="utf-8"))
+    return jupytext.reads(text, fmt="py:percent").cells
 
 
 def _provide_torch_before_its_import(cells: list[NotebookNode]) -> None:
@@ -63,14 +81,19 @@ class _Annotator:
         self.notebook, self.specified = notebook, specified
         self.ids: set[str] = set()
         self.points: float | None = None
+        """Of the last heading, until an answer takes them."""
         self.unchecked: dict[str, tuple[float | None, str]] = {}
+        """The points and the place of each answer whose check is still to come."""
         self.above = ""
+        """The text cell directly above, if there is one."""
         self.where = ""
 
     def annotate(self, cells: list[NotebookNode]) -> None:
         for number, cell in enumerate(cells, 1):
             first_line = cell.source.strip().partition("\n")[0][:60]
             self.where = f"cell {number} ({first_line!r})"
+            if unread := cell.metadata.get("incorrectly_encoded_metadata"):
+                self._fail(f'write `{unread}` like `name="some text"` or `name=2`')
             question, cell.metadata = cell.metadata.get("answer"), NotebookNode()
             cell.id = f"cell-{number}"
             if cell.cell_type == "code":
@@ -84,7 +107,8 @@ class _Annotator:
             elif heading := _POINTS.search(cell.source):
                 self.points = float(heading[1])
             self.above = cell.source if cell.cell_type == "markdown" else ""
-        for name, (_, self.where) in self.unchecked.items():  # noqa: B020
+        for name, (_, where) in self.unchecked.items():
+            self.where = where
             self._fail(f'no cell after it holds just check("{name}")')
 
     def _code(self, cell: NotebookNode) -> None:

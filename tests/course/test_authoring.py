@@ -8,6 +8,7 @@ import pytest
 
 from autograder import paths
 from autograder.building import build, masters
+from autograder.building.site.front_page import with_path
 from autograder.proving.proof import prove
 from autograder.specification import Case, Exercise, specifications
 from harness.notebooks import (
@@ -74,7 +75,7 @@ def test_adding_an_exercise_changing_points_and_leaving_a_notebook_out(tmp_path)
 
 
 @linux_only
-def test_adding_a_notebook(tmp_path):
+def test_adding_a_notebook(tmp_path, monkeypatch):
     here = copy_of_project(project := tmp_path / "project")
     manual = (ROOT / "docs" / "authoring.md").read_text("utf-8")
     steps = manual.partition("## Add a notebook")[2].partition("\n## ")[0]
@@ -92,6 +93,10 @@ def test_adding_a_notebook(tmp_path):
     hand_in(tmp_path / "in", "ada", work, "20_entropy.ipynb")
     rlcourse("grade", tmp_path / "in", "--course", tmp_path / "course", **here)
     assert scores(tmp_path / "course", "ada")["entropy_in_bits"]["message"].startswith("Nats.")
+    monkeypatch.setattr(paths, "SOLUTIONS", project / "solutions")
+    core, electives = with_path("{core}|{electives}", [NOTEBOOK, "20_entropy"]).split("|")
+    assert "The gradient of an expectation" in core
+    assert "How undecided a policy is. *After 1.*" in electives
 
 
 def test_building_never_overwrites_work_done_in_a_generated_notebook(tmp_path, monkeypatch):
@@ -113,6 +118,7 @@ def test_building_never_overwrites_work_done_in_a_generated_notebook(tmp_path, m
         ("def gaussian_score(", "def normal_score(", "def normal_score", "no specification"),
         ("def gaussian_score(", "def gaussian_score((", "def gaussian_score", "line"),
         ('answer="constant_bonus"', 'answer="missing_logarithm"', "Model answer", "twice"),
+        ('summary="The gradient', "summary=The gradient", "The log-derivative", "some text"),
         (' answer="constant_bonus"', "", "Model answer", "answer="),
     ],
 )

@@ -1,46 +1,26 @@
 """The path through the course, for the front page and the sidebar."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-_ELECTIVE_AFTER = {3: 2, 7: 6, 8: 6, 9: 6, 10: 3, 14: 13}
-"""The prerequisite of each elective. All other notebooks are the core."""
-_SUBJECTS = {
-    0: "Episodes, returns and values: what the rest takes for granted.",
-    1: "Why the best policy may have to toss a coin.",
-    2: "Nudge the parameters, watch the return, and teach a quadruped to trot.",
-    3: "Three small changes that make random search a serious method.",
-    4: "The gradient of an expectation, from samples alone.",
-    5: "Less noise for the same gradient: causality and baselines.",
-    6: "The whole training loop, from a corridor to CartPole.",
-    7: "A network that learns to play, and that you can play against.",
-    8: "Features for a continuous state, on MountainCar.",
-    9: "How often a greedy policy changes its mind.",
-    10: "A search for networks that are both small and accurate.",
-    11: "Write a loss, and let PyTorch find the gradient.",
-    12: "A learnt value function as the baseline, and as the rest of the return.",
-    13: "Several steps on one batch, without straying too far.",
-    14: "The same gradients, where the actions are words.",
-}
+from autograder.building.masters import Listing, listing_of
 
 
 def with_path(template: str, notebooks: Sequence[str]) -> str:
-    """Fill in {core} and {electives}: a list of notebooks, and its part of the sidebar."""
-    electives = [name for name in notebooks if _number(name) in _ELECTIVE_AFTER]
-    core = [name for name in notebooks if name not in electives]
-    for part, names in {"core": core, "electives": electives}.items():
-        listing = "\n".join(map(_entry, names))
-        sidebar = "\n".join(
-            [f"```{{toctree}}\n:caption: {part.title()}\n:hidden:\n", *names, "```"]
-        )
-        template = template.replace(f"{{{part}}}", f"{listing}\n\n{sidebar}")
-    return template
+    """Fill in {core} and {electives}."""
+    listings = {name: listing_of(name) for name in notebooks}
+    core = {name: each for name, each in listings.items() if each.elective_after is None}
+    electives = {name: each for name, each in listings.items() if name not in core}
+    with_core = template.replace("{core}", _part("Core", core))
+    return with_core.replace("{electives}", _part("Electives", electives))
 
 
-def _entry(name: str) -> str:
-    after = _ELECTIVE_AFTER.get(_number(name))
-    prerequisite = f" *After {after}.*" if after else ""
-    return f"- **[]({name}.ipynb)**<br>{_SUBJECTS.get(_number(name), '')}{prerequisite}"
+def _part(caption: str, listings: Mapping[str, Listing]) -> str:
+    """A list of notebooks, and its part of the sidebar."""
+    entries = [_entry(name, listing) for name, listing in listings.items()]
+    sidebar = ["```{toctree}", f":caption: {caption}", ":hidden:", "", *listings, "```"]
+    return "\n".join([*entries, "", *sidebar])
 
 
-def _number(name: str) -> int:
-    return int(name.partition("_")[0])
+def _entry(name: str, listing: Listing) -> str:
+    after = "" if listing.elective_after is None else f" *After {listing.elective_after}.*"
+    return f"- **[]({name}.ipynb)**<br>{listing.summary}{after}"
