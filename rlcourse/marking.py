@@ -54,7 +54,7 @@ def _serve(root: Path, name: str, port: int | None, opens_browser: bool, trusted
     import threading
     import webbrowser
 
-    from autograder.marking.server import Marking
+    from autograder.marking.server import MarkingServer
 
     def announce(address: str) -> None:
         say(f"Mark at {address}")
@@ -63,7 +63,7 @@ def _serve(root: Path, name: str, port: int | None, opens_browser: bool, trusted
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(Marking(root, name, trusted).serve(port, announce))
+        asyncio.run(MarkingServer(root, name, trusted).serve(port, announce))
 
 
 def _share(

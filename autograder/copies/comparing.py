@@ -8,7 +8,7 @@ from itertools import combinations
 
 from autograder.assignments import Assignment, Task
 from autograder.copies.families import Families, containment, overlap
-from autograder.copies.published import FEW_LINES, Published, given_in
+from autograder.copies.published import FEW_LINES, PublishedAnswer, given_in
 from autograder.copies.shapes import Shape
 
 _ALIKE_CODE, _ALIKE_PROSE = 0.6, 0.5
@@ -51,7 +51,7 @@ def compare(assignment: Assignment, answers: Mapping[str, Sequence[Answer]]) -> 
     matches: list[Match] = []
     wrong: dict[str, list[list[Answer]]] = {}
     for task in (task for task in assignment.tasks if answers.get(task.name)):
-        published, shape_of = Published(given, task), cache(partial(given.shape_of, task))
+        published, shape_of = PublishedAnswer(given, task), cache(partial(given.shape_of, task))
         trace_in = cache(published.trace_in)
         shaped: Shaped = defaultdict(list)
         for answer in answers[task.name]:

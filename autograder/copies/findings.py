@@ -28,7 +28,7 @@ _PICTURE = re.compile(r"<img [^<>]*>")
 
 
 @dataclass
-class Version:
+class Variant:
     """One text, and all who handed it in."""
 
     students: list[str]
@@ -38,7 +38,7 @@ class Version:
 
 
 @dataclass
-class Finding:
+class Resemblance:
     """The answers that are like one other."""
 
     notebook: str
@@ -47,7 +47,7 @@ class Finding:
     other: str
     """A student, or nobody if `text` is the course's own."""
     text: str
-    versions: list[Version]
+    versions: list[Variant]
 
     @property
     def students(self) -> list[str]:
@@ -61,10 +61,10 @@ class Finding:
 @dataclass
 class _Remembered:
     key: str = ""
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[Resemblance] = field(default_factory=list)
 
 
-def find_copies(books: Books, assignments: Iterable[Assignment]) -> list[Finding]:
+def find_copies(books: Books, assignments: Iterable[Assignment]) -> list[Resemblance]:
     findings = []
     for assignment in assignments:
         name, teams = assignment.name, _teams(books.term, assignment.name)
@@ -81,14 +81,14 @@ def find_copies(books: Books, assignments: Iterable[Assignment]) -> list[Finding
     return findings
 
 
-def rows_of(findings: Iterable[Finding]) -> Iterator[tuple[str, ...]]:
+def rows_of(findings: Iterable[Resemblance]) -> Iterator[tuple[str, ...]]:
     for finding in findings:
         for version in finding.versions:
             for student in version.students:
                 yield student, finding.source, finding.notebook, finding.task, version.reason
 
 
-def students_in(findings: Sequence[Finding]) -> set[str]:
+def students_in(findings: Sequence[Resemblance]) -> set[str]:
     others = {finding.other for finding in findings if finding.other}
     return others | {student for finding in findings for student in finding.students}
 
@@ -138,20 +138,20 @@ def _answers(results: Iterable[tuple[str, str]], teams: dict[str, str]) -> dict[
     return answers
 
 
-def _gathered(assignment: Assignment, matches: Iterable[Match]) -> list[Finding]:
+def _gathered(assignment: Assignment, matches: Iterable[Match]) -> list[Resemblance]:
     alike: dict[str, dict[Answer, dict[tuple[str, str], list[str]]]] = defaultdict(dict)
     for match in matches:
         versions = alike[match.task].setdefault(match.other, {})
         versions.setdefault((match.reason, match.answer.text), []).append(match.answer.student)
     return [
-        Finding(
+        Resemblance(
             assignment.name,
             task.name,
             task.written,
             other.student,
             other.text,
             [
-                Version(students, reason, text if number < _MOST_TEXTS else "")
+                Variant(students, reason, text if number < _MOST_TEXTS else "")
                 for number, ((reason, text), students) in enumerate(versions.items())
             ],
         )

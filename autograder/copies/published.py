@@ -50,7 +50,7 @@ def given_in(notebook: str) -> Given:
     return Given(load_assignment(notebook))
 
 
-class Published:
+class PublishedAnswer:
     """One task's solution or model answer."""
 
     def __init__(self, given: Given, task: Task) -> None:

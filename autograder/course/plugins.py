@@ -1,4 +1,7 @@
-"""What `nbgrader_config.py` plugs into nbgrader, so that its commands use the course's engine."""
+"""What `nbgrader_config.py` plugs into nbgrader, so that its commands use the course's engine.
+
+Stored courses of format 1 name these by this module's path, so they cannot move.
+"""
 
 import shutil
 from collections.abc import Iterator
@@ -6,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-from nbconvert.exporters import Exporter, NotebookExporter
+from nbconvert.exporters import NotebookExporter
 from nbconvert.preprocessors import Preprocessor
 from nbformat import NotebookNode
 from nbgrader.api import Gradebook
@@ -19,7 +22,6 @@ from autograder.course.standings import Standings
 from autograder.course.submitted import EXCHANGE_SECRET
 from autograder.grading.workers import in_this_process
 from autograder.intake.layouts import TIMESTAMP
-from autograder.reports.feedback import feedback_page, give_exchange_its_files
 from autograder.sheets import write_csv
 from autograder.term.term import Member
 from rlutils.errors import CourseError
@@ -60,7 +62,8 @@ class GradeAnswers(Preprocessor):
         student, notebook = (resources["nbgrader"][key] for key in ("student", "assignment"))
         # nbgrader has changed into the course's root.
         with open_books(Path.cwd()) as books:
-            path, member = books.course.autograded(student, notebook), _member(books, student)
+            member = member_with_id(books, student)
+            path = books.course.autograded(student, notebook)
             _remove_copied_files(path.parent)
             theirs = [
                 each
@@ -72,19 +75,6 @@ class GradeAnswers(Preprocessor):
             grading_run.grade(books, theirs, in_this_process(self.trusted, [books.course.root]))
             Standings(books).of([member], notebook)
             return nbformat.read(path, as_version=4), resources
-
-
-class FeedbackExporter(Exporter):
-    """`nbgrader generate_feedback` writes the course's own page, for the one notebook."""
-
-    def from_filename(self, filename: str, resources: Any = None, **_: Any) -> Any:
-        student, notebook = (resources["nbgrader"][key] for key in ("student", "assignment"))
-        with open_books(Path.cwd()) as books:
-            grading_run.require_current(books)
-            (standing,) = Standings(books).of([_member(books, student)], notebook)
-            give_exchange_its_files(books.course, student, notebook)
-        page = feedback_page(standing.student, standing.works)
-        return page.decode(), resources | {"output_extension": ".html"}
 
 
 class SafeCsvExport(ExportPlugin):
@@ -112,7 +102,8 @@ class SafeCsvExport(ExportPlugin):
                     yield [name, *when, student.id, last, first, student.email, *marks]
 
 
-def _member(books: Books, student: str) -> Member:
+def member_with_id(books: Books, student: str) -> Member:
+    """nbgrader files its output under the id that it was given, so no other id will do."""
     member = books.term.find(student)
     if member.student.id != student:
         raise CourseError(f"{student} is the same person as {member.student.id}. Use that id.")
@@ -122,8 +113,10 @@ def _member(books: Books, student: str) -> Member:
 def _remove_copied_files(autograded: Path) -> None:
     """nbgrader copies all of a student's files here, and Formgrader would serve their web pages."""
     for path in autograded.glob("*"):
-        if path.name not in (TIMESTAMP, EXCHANGE_SECRET):
-            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif path.name not in (TIMESTAMP, EXCHANGE_SECRET):
+            path.unlink()
 
 
 def _chosen(name: str, choices: list[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""What the course's `nbgrader_config.py` sets."""
+"""What the course's `nbgrader_config.py` sets. Stored courses import it by this path."""
 
 import sys
 from pathlib import Path
@@ -17,7 +17,7 @@ def configure(c: Config, config_file: str) -> None:
     c.Autograde.force = True
     c.GenerateAssignment.exporter_class = f"{_PLUGINS}.ReleasedExporter"
     c.GenerateAssignment.preprocessors = []
-    c.GenerateFeedback.exporter_class = f"{_PLUGINS}.FeedbackExporter"
+    c.GenerateFeedback.exporter_class = "autograder.reports.plugin.FeedbackExporter"
     c.GenerateFeedback.preprocessors = []
     c.GenerateFeedback.force = True
     # Defaults only: an earlier line of the same file may have chosen otherwise.
@@ -28,6 +28,7 @@ def configure(c: Config, config_file: str) -> None:
     # nbgrader would put the path into a URL as it is, where `?` and `%` have meanings.
     gradebook = Path(config_file).resolve().with_name("gradebook.db")
     c.CourseDirectory.setdefault("db_url", str(URL.create("sqlite", database=str(gradebook))))
+    # Only Formgrader's server needs the wrapping, and importing it would slow every other command.
     if "nbgrader.server_extensions.formgrader.base" in sys.modules:
         from autograder.course import formgrader
 

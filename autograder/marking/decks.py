@@ -13,7 +13,15 @@ from autograder.course.standings import Standings
 from autograder.course.work import Work
 from autograder.entities import digest
 from autograder.grading.safe_html import markdown_html
-from autograder.marking.messages import Author, Card, Choice, Deck, Heading, Question, State
+from autograder.marking.messages import (
+    Author,
+    Card,
+    Deck,
+    Heading,
+    Question,
+    State,
+    VersionQuestion,
+)
 from autograder.marking.ordering import similar_together
 from autograder.reports.notebooks import notebook_html
 from autograder.rubrics import model_answer
@@ -94,7 +102,9 @@ class Decks:
             for problem in (each for failure in member.failures for each in failure.problems):
                 advice = "Ask for the notebook, and grade that file."
                 deck.choices.append(
-                    Choice(f"{problem.origin}: {problem.cause}. {advice}", str(member.student))
+                    VersionQuestion(
+                        f"{problem.origin}: {problem.cause}. {advice}", str(member.student)
+                    )
                 )
         return deck
 
@@ -167,10 +177,10 @@ class Decks:
         )
         return Question(_title(key), task.points, task.written, prompt, model, rubric)
 
-    def _choice(self, member: Member, work: Work) -> Choice:
+    def _choice(self, member: Member, work: Work) -> VersionQuestion:
         notebook, versions = work.assignment.name, member.versions(work.assignment.name)
         works = [each[0].work for each in versions]
-        return Choice(
+        return VersionQuestion(
             " ".join((*work.doubts, *work.offers)),
             str(member.student),
             self._ticket(member.student.id),

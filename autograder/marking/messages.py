@@ -52,7 +52,7 @@ class Question(Struct):
     rubric: list[RubricItem]
 
 
-class Choice(Struct):
+class VersionQuestion(Struct):
     """A question of which version counts; without `versions`, only something to know."""
 
     text: str
@@ -66,7 +66,7 @@ class Choice(Struct):
 class Deck(Struct):
     questions: dict[str, Question] = {}
     cards: list[Card] = []
-    choices: list[Choice] = []
+    choices: list[VersionQuestion] = []
 
 
 class Heading(Struct):
@@ -89,7 +89,7 @@ class RubricChange(Struct, tag="rubric"):
     item: RubricItem
 
 
-class Changes(Struct):
+class Batch(Struct):
     """One request to save, and the file that an assistant sends back."""
 
     course: str
@@ -97,7 +97,7 @@ class Changes(Struct):
     changes: list[MarkChange | RubricChange]
 
 
-class Outcome(Struct):
+class Reply(Struct):
     refusal: str = ""
     theirs: Any = None
     """The state or rubric item that stands instead, if the marker may overrule it."""

@@ -8,17 +8,17 @@ from autograder.course.items import Item
 from autograder.course.markings import Marking
 from autograder.course.standings import Standings
 from autograder.marking.decks import Decks, state_of
-from autograder.marking.messages import Changes, MarkChange, Outcome, RubricChange, State
+from autograder.marking.messages import Batch, MarkChange, Reply, RubricChange, State
 from autograder.rubrics import NOTHING, carried, score_of
 from autograder.term.term import Member
 from rlutils.errors import CourseError
 
 
-def save(decks: Decks, sent: Changes, overrule: bool = False) -> list[Outcome]:
+def save(decks: Decks, sent: Batch, overrule: bool = False) -> list[Reply]:
     """An outcome for each change. Saving the same changes twice does no harm."""
     if sent.course != decks.course:
         raise CourseError("These marks were made for another course.")
-    outcomes: dict[int, Outcome] = {}
+    outcomes: dict[int, Reply] = {}
     # Marks may rest on an item that comes with them.
     for at, change in enumerate(sent.changes):
         if isinstance(change, RubricChange):
@@ -37,11 +37,11 @@ def save(decks: Decks, sent: Changes, overrule: bool = False) -> list[Outcome]:
     return [outcomes[at] for at in range(len(sent.changes))]
 
 
-def _change_rubric(decks: Decks, change: RubricChange, overrule: bool) -> Outcome:
+def _change_rubric(decks: Decks, change: RubricChange, overrule: bool) -> Reply:
     try:
         notebook, task = decks.task(change.question)
     except CourseError as error:
-        return Outcome(str(error))
+        return Reply(str(error))
     item = change.item
     current = next(
         (each for each in decks.books.rubric(notebook, task) if each.id == item.id), None
@@ -52,16 +52,14 @@ def _change_rubric(decks: Decks, change: RubricChange, overrule: bool) -> Outcom
         and item.label.strip()
         and abs(item.points) <= task.points
     ):
-        return Outcome(
-            f"An item needs a description, and at most {task.points:g} points either way."
-        )
+        return Reply(f"An item needs a description, and at most {task.points:g} points either way.")
     if current not in (change.base, item) and current and not overrule:
-        return Outcome(
+        return Reply(
             f"Somebody has made that item “{current.label}” ({current.points:+g}).", current
         )
     edits = decks.books.ledger.decisions.rubric_edits.setdefault(notebook, {})
     edits[task.name] = list({each.id: each for each in (*edits.get(task.name, ()), item)}.values())
-    return Outcome()
+    return Reply()
 
 
 class _Marker:
@@ -76,26 +74,26 @@ class _Marker:
         members = self._decks.books.term.members.values()
         return [m for m in members if any(h.id in hand_ins for h in m.hand_ins.get(notebook, ()))]
 
-    def change(self, change: MarkChange) -> Outcome:
+    def change(self, change: MarkChange) -> Reply:
         try:
             notebook, task = self._decks.task(change.question)
             state = self._checked(change.state, notebook, task)
             targets = [(self._decks.member(each.ticket), each.answer) for each in change.authors]
         except CourseError as error:
-            return Outcome(str(error))
+            return Reply(str(error))
         found = [(m, item) for m, key in targets if (item := self._item(m, notebook, task, key))]
         base = self._without_retired_items(change.base, notebook, task)
         for member, item in [] if self._overrule else found:
             if state_of(item) not in (base, state):
-                return Outcome(self._who_spoke(member, notebook, item), state_of(item))
+                return Reply(self._who_spoke(member, notebook, item), state_of(item))
         for member, item in found:
             self._record(member, notebook, item, state)
         if len(found) < len(targets):
             count = len(targets) - len(found)
-            return Outcome(
+            return Reply(
                 f"The answer has changed since, so {count} of {len(targets)} did not get this mark."
             )
-        return Outcome()
+        return Reply()
 
     def _item(self, member: Member, notebook: str, task: Task, answer: str) -> Item | None:
         if (member, notebook) not in self._items:

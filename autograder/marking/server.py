@@ -16,7 +16,7 @@ from autograder.course import grading_run
 from autograder.course.books import open_books
 from autograder.grading.workers import in_this_process
 from autograder.marking.decks import ATTENTION, Decks
-from autograder.marking.messages import Changes
+from autograder.marking.messages import Batch
 from autograder.marking.page import page
 from autograder.marking.saving import save
 from autograder.marking.shares import MAX_RETURNED_BYTES
@@ -34,7 +34,7 @@ class _Request(msgspec.Struct):
     version: int = 0
 
 
-class Marking:
+class MarkingServer:
     def __init__(self, root: Path, marker: str, trusted: bool) -> None:
         self.root, self.token, self._trusted = root, secrets.token_urlsafe(24), trusted
         self.worker = ThreadPoolExecutor(1)
@@ -46,7 +46,7 @@ class Marking:
         with open_books(self.root) as books:
             decks = Decks(books)
             if action == "save":
-                return save(decks, msgspec.json.decode(body, type=Changes))
+                return save(decks, msgspec.json.decode(body, type=Batch))
             request = msgspec.json.decode(body, type=_Request)
             if action == "headings":
                 return decks.headings()
@@ -65,7 +65,10 @@ class Marking:
             return decks.of_question(request.deck)
 
     async def serve(self, port: int | None, announce: Callable[[str], None]) -> None:
-        routes: list[Any] = [(r"/", _Page), (r"/api/(headings|deck|notebook|choose|save)", _Api)]
+        routes: list[Any] = [
+            (r"/", _PageHandler),
+            (r"/api/(headings|deck|notebook|choose|save)", _ApiHandler),
+        ]
         application = web.Application(routes, marking=self, log_function=lambda _: None)
         sockets = None
         with suppress(OSError):
@@ -80,7 +83,7 @@ class Marking:
 
 class _Handler(web.RequestHandler):
     def prepare(self) -> None:
-        self.marking: Marking = self.settings["marking"]
+        self.marking: MarkingServer = self.settings["marking"]
         self.set_header("Cache-Control", "no-store")
         self.set_header("X-Frame-Options", "DENY")
         token = self.request.headers.get("Authorization") or self.get_query_argument("token", "")
@@ -93,12 +96,12 @@ class _Handler(web.RequestHandler):
         self.finish(message)
 
 
-class _Page(_Handler):
+class _PageHandler(_Handler):
     def get(self) -> None:
         self.write(self.marking.page)
 
 
-class _Api(_Handler):
+class _ApiHandler(_Handler):
     async def post(self, action: str) -> None:
         work = self.marking.worker.submit(self.marking.answer, action, self.request.body)
         try:

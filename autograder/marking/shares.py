@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from autograder.marking.decks import ATTENTION, Decks
-from autograder.marking.messages import Changes, Deck, Heading, MarkChange
+from autograder.marking.messages import Batch, Deck, Heading, MarkChange
 from autograder.marking.page import page
 from autograder.marking.saving import save
 from rlutils.errors import CourseError
@@ -50,7 +50,7 @@ def merge(decks: Decks, path: Path, overrule: bool) -> tuple[int, list[str]]:
     if path.stat().st_size > MAX_RETURNED_BYTES:
         raise CourseError(f"{path} is larger than the limit of {MAX_RETURNED_BYTES // 2**20} MiB.")
     try:
-        sent = msgspec.json.decode(path.read_text("utf-8-sig"), type=Changes)
+        sent = msgspec.json.decode(path.read_text("utf-8-sig"), type=Batch)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise CourseError(f"{path} is not a file that “Download marks” wrote: {error}.") from None
     refusals = []

@@ -31,7 +31,7 @@ class Publication:
     changes: list[Change]
     totals: list[Total]
     losses: Losses
-    copies: list[findings.Finding]
+    copies: list[findings.Resemblance]
 
 
 def publish(books: Books) -> Publication:

@@ -1,10 +1,12 @@
 """Courses that each earlier release wrote, with generated answers, open whole."""
 
+import re
 import shutil
 from itertools import count
 from pathlib import Path
 
 import pytest
+from traitlets import import_item
 
 from harness.notebooks import TARGET, points, rows
 from tests.support import linux_only
@@ -39,6 +41,12 @@ def test_format_1(room):
     assert "Say why." in room.page("ada")
     (room.course / ".rlcourse" / "format").write_text("999")
     assert "newer version" in room.grade(fails=True)
+
+
+def test_the_plug_ins_that_a_format_1_course_names_are_still_there(room):
+    settings = (unpack(room, "format-1.zip").course / "nbgrader_config.py").read_text()
+    names = re.findall(r'"(autograder\.[\w.]+)"', settings)
+    assert [callable(import_item(name)) for name in names] == [True] * 5
 
 
 def test_format_1_with_three_moodle_weeks_joins_its_people(room):

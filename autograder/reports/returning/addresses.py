@@ -33,7 +33,7 @@ class AddressBook:
     """Why the others have none."""
 
 
-class Assignment:
+class LmsAssignment:
     """The downloads of one LMS assignment: the one that these notebooks were handed in to."""
 
     def __init__(self, term: Term, notebooks: Sequence[str]) -> None:

@@ -11,14 +11,14 @@ from autograder.names import squeezed, words
 from autograder.reports.returning.addresses import (
     Address,
     AddressBook,
-    Assignment,
+    LmsAssignment,
     label,
     sounds_like_a_group,
 )
 from autograder.term.term import Member
 
 
-def addresses(assignment: Assignment) -> AddressBook:
+def addresses(assignment: LmsAssignment) -> AddressBook:
     # Canvas takes only the id of a file in the latest attempt, and numbers files as they come.
     latest: dict[Member, tuple[int, Student]] = {}
     sharing: dict[int, dict[Member, None]] = defaultdict(dict)

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from autograder.entities import Student, System
-from autograder.reports.returning.addresses import Address, AddressBook, Assignment, label
+from autograder.reports.returning.addresses import Address, AddressBook, LmsAssignment, label
 from autograder.term.term import Member
 
 _USER = re.compile(r"(.*)_(\d+)(?:-[0-9a-f]{8})?")
@@ -12,7 +12,7 @@ _LONGEST_WHOLE_ID = 96
 """In bytes. A longer one may have been cut short, in the middle of its number."""
 
 
-def addresses(assignment: Assignment) -> AddressBook:
+def addresses(assignment: LmsAssignment) -> AddressBook:
     teams = _teams(assignment)
     has_teams = any(len(team) > 1 for team in teams.values())
     book = AddressBook(
@@ -30,7 +30,7 @@ def addresses(assignment: Assignment) -> AddressBook:
     return book
 
 
-def _teams(assignment: Assignment) -> dict[Member, tuple[Member, ...]]:
+def _teams(assignment: LmsAssignment) -> dict[Member, tuple[Member, ...]]:
     """The members of a team were each given all of its files."""
     teams: dict[Member, tuple[Member, ...]] = {}
     for download in assignment.downloads:

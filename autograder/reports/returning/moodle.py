@@ -12,7 +12,7 @@ from autograder.names import squeezed
 from autograder.reports.returning.addresses import (
     Address,
     AddressBook,
-    Assignment,
+    LmsAssignment,
     label,
     sounds_like_a_group,
 )
@@ -26,7 +26,7 @@ _UPLOAD = "with 'Upload multiple feedback files in a zip', after the filled work
 _REMEDY = "give this assignment's grading worksheet with --into"
 
 
-def by_downloads(assignment: Assignment) -> AddressBook:
+def by_downloads(assignment: LmsAssignment) -> AddressBook:
     numbers: Numbers = {}
     is_confirmed = True
     for download in assignment.downloads:
@@ -79,7 +79,7 @@ def _unambiguous(pairs: Iterable[tuple[Member, str]]) -> Numbers:
     return {m: number for m, number in distinct if members[m] == numbers[number] == 1}
 
 
-def _in_download(assignment: Assignment, download: int, has_worksheet: bool) -> Numbers:
+def _in_download(assignment: LmsAssignment, download: int, has_worksheet: bool) -> Numbers:
     """Nobody's, if it may be a download of groups. In one assignment, all hand in alike."""
     term, uploads = assignment.term, list(assignment.uploads(download))
     accounts = [upload.student for upload, _ in uploads]
@@ -118,7 +118,7 @@ def _witnesses(term: Term, download: int) -> set[int]:
     return {number for number in named if term.sources[number].is_roster} | earlier
 
 
-def _on_worksheets(assignment: Assignment, download: int) -> Numbers:
+def _on_worksheets(assignment: LmsAssignment, download: int) -> Numbers:
     term = assignment.term
     return _unambiguous(
         (member, entry.student.lms_user_id)

@@ -11,7 +11,12 @@ from autograder.course.work import Work
 from autograder.entities import Student, System, WorkStatus
 from autograder.reports.feedback import feedback_page
 from autograder.reports.returning import canvas, ilias, moodle
-from autograder.reports.returning.addresses import Address, AddressBook, Assignment, feedback_name
+from autograder.reports.returning.addresses import (
+    Address,
+    AddressBook,
+    LmsAssignment,
+    feedback_name,
+)
 from autograder.term.term import Member, Term
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
@@ -59,7 +64,7 @@ def pack_feedback(
 
 
 def _address_book(term: Term, notebooks: Sequence[str]) -> AddressBook:
-    assignment = Assignment(term, notebooks)
+    assignment = LmsAssignment(term, notebooks)
     if assignment.system in (System.MOODLE, System.CANVAS) and not assignment.has_all:
         raise CourseError(
             f"{', '.join(notebooks)} were not handed in to one assignment, and the LMS takes "
