@@ -7,11 +7,9 @@ from itertools import pairwise
 from keyword import iskeyword
 
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell
-from rlutils.submissions.wording import POINTS, added_to_question, added_to_text, shared, title
-from rlutils.updating.editions import is_as_handed_out
+from rlutils.updating.editions import COURSE_ID, is_as_handed_out
+from rlutils.updating.wording import POINTS, added_to_question, added_to_text, shared, title
 
-# The build numbers the course's cells. Jupyter gives a student's new cells random ids.
-COURSE_ID = re.compile(r"cell-(\d{1,4})")
 _COURSE_CODE = re.compile(r"""^(?:if ready|check|check_saved)\(["']|# YOUR CODE HERE""", re.M)
 _POINTS_ELSEWHERE = re.compile(r"\b(?:see|below|above|end|bottom|next cell|s\. ?[ou])\b", re.I)
 _MOST_WORDS_OF_A_POINTER = 15

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,8 @@ from typing import Any
 from rlutils.checks.notebook_file import Cell, member, parse_cell
 
 Json = dict[str, Any]
+COURSE_ID = re.compile(r"cell-(\d{1,4})")
+"""The build numbers the course's cells. Jupyter gives a student's new cells random ids."""
 
 
 def stamp(notebook: Json) -> None:
@@ -29,8 +32,7 @@ def digest(cell: Json) -> str:
 def is_as_handed_out(cell: Cell) -> bool:
     """Whether it holds just what some edition of the course put there."""
     found = _digest_of(cell)
-    earliest = (cells for editions in _unstamped().values() for cells in editions.values())
-    return found == cell.stamp or any(found in cells for cells in earliest)
+    return found == cell.stamp or found in _unstamped_digests()
 
 
 def _digest_of(cell: Cell) -> str:
@@ -57,6 +59,12 @@ def given_digests(notebook: Json, original: Json) -> list[str | None]:
 def _unstamped() -> dict[str, dict[str, list[str]]]:
     """The cells of the editions from before there were stamps, by notebook and master."""
     return json.loads(Path(__file__).with_name("unstamped.json").read_bytes())
+
+
+@cache
+def _unstamped_digests() -> set[str]:
+    editions = (cells for by_master in _unstamped().values() for cells in by_master.values())
+    return set().union(*editions)
 
 
 def _hashed(value: object) -> str:

@@ -4,9 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell, bindings, member, parse_cell
-from rlutils.submissions.wording import shared, title
-from rlutils.submissions.written import COURSE_ID
-from rlutils.updating.editions import Json, digest
+from rlutils.updating.editions import COURSE_ID, Json, digest
+from rlutils.updating.wording import shared, title
 
 _BLANK_ANSWER = digest({"source": PLACEHOLDER})
 
