@@ -44,7 +44,7 @@ class Cell:
     kind: str
     source: str
     grade_id: str | None = None
-    attachments: Mapping[str, Any] = field(default_factory=dict)
+    attachments: Mapping[str, Any] = field(default_factory=dict, hash=False)
     id: str = ""
     outputs: Sequence[Any] = field(default=(), compare=False, repr=False)
     stamp: str = field(default="", compare=False, repr=False)

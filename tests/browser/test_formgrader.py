@@ -20,7 +20,9 @@ pytestmark = linux_only
 def course(tmp_path):
     code = answer(f"print({MARKUP!r})", f"return {WRONG}  # {MARKUP}")
     raising = f"def softmax_score(*_):\n    raise ImportError({MARKUP!r})"
-    notebook = solved(**{QUESTION: ESSAY, TARGET: code, "softmax_score": raising})
+    notebook = solved(
+        missing_logarithm="Later.", **{QUESTION: ESSAY, TARGET: code, "softmax_score": raising}
+    )
     hand_in(
         tmp_path / "in", "Ada <img src=x onerror=window.ran=1>_7_assignsubmission_file", notebook
     )
@@ -65,7 +67,7 @@ def test_marking_in_formgrader_reaches_the_feedback(page, screenshot, course, tm
     page.get_by_role("link", name="Ada").first.click()
     expect(page.locator(".comment strong")).to_have_text("variance")
     expect(page.locator(".answer math").first).to_be_visible()
-    expect(page.locator(".answer")).to_contain_text("<script>window.ran=1</script>")
+    expect(page.locator(".answer").last).to_contain_text("<script>window.ran=1</script>")
     assert_inert(page)
     assert page.denied == []
     for scheme in ("light", "dark"):

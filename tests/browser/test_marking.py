@@ -32,6 +32,7 @@ def empty_room(tmp_path):
 def room(empty_room):
     essays = {ANN: SAME, BO: OTHER, CY: f"{SAME}\n", DI: ESSAY}
     empty_room.grade(empty_room.moodle({who: work(essay=each) for who, each in essays.items()}))
+    empty_room.mark(DI, 0, cell="missing_logarithm")  # So long an essay might answer that too.
     return empty_room
 
 

@@ -5,6 +5,7 @@ import json
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
+from itertools import combinations, permutations
 
 import pytest
 from hypothesis import given, settings
@@ -16,10 +17,12 @@ from autograder.grading.answer_html import answer_html
 from autograder.grading.safe_html import markdown_html
 from autograder.grading.written import mark_written
 from autograder.paths import notebook_names
+from autograder.rubrics import model_answer
 from harness.notebooks import NOTEBOOK, QUESTION, hand_in, scores, solved
 from harness.processes import ROOT, rlcourse
 from rlutils.checks.notebook_file import PLACEHOLDER, Cell, parse_cell
 from rlutils.paths import NOTEBOOKS
+from rlutils.submissions.written import find_written, questions_in
 from rlutils.updating.editions import stamp
 
 ASSIGNMENT = load_assignment(NOTEBOOK)
@@ -81,7 +84,7 @@ ELSEWHERE = {
 def test_an_answer_under_its_question_is_shown_alone(place, bare):
     cells = edited(*UNDER_THE_QUESTION[place], bare)
     assert (mark(cells).status, mark(cells).answer) == ("pending", f"<p>{WORDS}</p>\n")
-    assert mark(cells, name=OTHER).status == "unanswered"
+    assert [each.name for each in find_written(ASSIGNMENT.cells, cells) if each.cells] == [QUESTION]
 
 
 @pytest.mark.parametrize("bare", [False, True])
@@ -119,11 +122,48 @@ def test_a_document_reaches_the_marker_unless_it_is_a_printout(tmp_path):
     assert statuses == ["pending", "unanswered"]
 
 
-def test_two_answers_in_one_cell():
-    cells = edited(sources={AT: f"{WORDS}\n\nQuestion 1: it turns at one half."})
-    assert "one half" in mark(cells, name=OTHER).answer
-    unlabelled = f"{WORDS} Without the logarithm it turns at one half."
-    assert "one half" in mark(edited(sources={AT: unlabelled}), name=OTHER).answer
+ON_THE_BONUS = "A constant bonus leaves the mean as it is. For large c the variance grows like c²."
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"{ON_THE_BONUS}\n\nQuestion 1: see my notes."],
+        [f"{ON_THE_BONUS} The sign flips once we pass two thirds."],
+        [f"It flips at two thirds\n{ON_THE_BONUS}"],
+        [ON_THE_BONUS, "It flips at two thirds."],
+        ["Das Vorzeichen kippt, sobald wir zwei Drittel überschreiten."],
+        ["超过三分之二时更新的符号就会改变"],
+        ["p > 2/3"],
+        ["The rule turns late."],
+        ["![](attachment:both.png)"],
+    ],
+)
+def test_an_empty_question_goes_to_the_marker_if_the_other_may_hold_its_answer(cells):
+    more = {AT + 1: [Cell("markdown", text) for text in cells[1:]]}
+    typed = edited(more, {AT: cells[0]})
+    empty = mark(typed, name=OTHER)
+    assert (empty.status, empty.score) == ("pending", None)
+    assert empty.answer.endswith(mark(typed).answer)
+
+
+@pytest.mark.parametrize("text", [PLACEHOLDER, "No idea, sorry.", ON_THE_BONUS])
+def test_a_skipped_question_gets_0_if_the_other_plainly_does_not_answer_it(text):
+    assert mark(edited(sources={AT: text}), name=OTHER).score == 0
+
+
+@pytest.mark.parametrize("name", notebook_names())
+def test_no_passage_of_a_model_answer_is_lost_in_the_other_questions_cell(name):
+    """But for a remark of a few words, such as "Very little.", which earns nothing by itself."""
+    handed_out = load_assignment(name).cells
+    for empty, other in permutations(questions_in(handed_out), 2):
+        answer = model_answer(name, empty).removeprefix("**Model answer.** ")
+        sentences = re.split(r"(?<=[.?!])\s+", answer)
+        for start, end in combinations(range(len(sentences) + 1), 2):
+            text = " ".join(sentences[start:end])
+            cells = [replace(c, source=text) if c.grade_id == other else c for c in handed_out]
+            found = {each.name: each for each in find_written(handed_out, cells)}
+            assert found[empty].elsewhere or len(text.split()) <= 5, text
 
 
 @settings(max_examples=40)

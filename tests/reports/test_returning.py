@@ -15,7 +15,7 @@ from tests.reports import importers
 from tests.term.classroom import QUESTIONS, WEEK1, WEEK2, day, work
 from tests.term.test_stored_courses import unpack
 
-ADA, BO, CY = (work(essay=f"The words of {name}.") for name in ("ada", "bo", "cy"))
+ADA, BO, CY = (work(essay=f"The essay of {name}.") for name in ("ada", "bo", "cy"))
 LATER = work(WEEK2)
 GROUPS = {"Ada A_1": "Red Pandas", "Bo B_2": "Red Pandas", "Cy C_3": "Owls"}
 
@@ -30,7 +30,7 @@ def export(room, *options, notebook="04", fails=False):
 def whose(received):
     """Whose words each person can read."""
     return {
-        person: " ".join(sorted(set(re.findall(r"The words of (\w+)", "".join(pages)))))
+        person: " ".join(sorted(set(re.findall(r"The essay of (\w+)", "".join(pages)))))
         for person, pages in received.items()
     }
 
@@ -133,7 +133,7 @@ def test_a_partner_is_addressed_by_their_own_number(room):
 def test_a_resit_does_not_lend_its_numbers_but_a_tutorial_group_does(room):
     room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
     room.grade(room.moodle({"Cy C_3": CY}, day(1)), "--notebook", "04")
-    resit = {"Bo B_1": work(essay="The words of bo. Again."), "Di D_2": work(right=1)}
+    resit = {"Bo B_1": work(essay="The essay of bo. Again."), "Di D_2": work(right=1)}
     room.grade(room.moodle(resit, day(30)), "--notebook", "04")
     out, said = export(room)
     received = importers.moodle(out, {1: "ada", 2: "bo", 3: "cy"})
