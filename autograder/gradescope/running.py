@@ -20,10 +20,10 @@ from autograder.intake.search import search
 from autograder.term.counting import Decision
 from autograder.term.ledger import Download, Ledger
 from autograder.term.term import Term
+from rlutils.checks.limits import MEMORY_BYTES
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
 from rlutils.submissions.statuses import Status
-from rlutils.submissions.watchdog import MEMORY_BYTES
 
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _GRADERS_OWN_BYTES = 2**30

@@ -22,13 +22,13 @@ from typing import Any, NoReturn
 
 from autograder.sandbox import jail, landlock, seccomp
 from autograder.sandbox.scratch import wipe
-from rlutils.checks import trials
+from rlutils.checks import limits, trials
 from rlutils.checks.attempts import Kind, Outcome
 from rlutils.submissions import child, watchdog
 
 _PR_SET_PDEATHSIG = 1
 _LIMITS = {
-    resource.RLIMIT_DATA: watchdog.MEMORY_BYTES,
+    resource.RLIMIT_DATA: limits.MEMORY_BYTES,
     resource.RLIMIT_FSIZE: watchdog.SCRATCH_BYTES // 4,
     resource.RLIMIT_NOFILE: 32,
     resource.RLIMIT_CORE: 0,

@@ -1,4 +1,4 @@
-"""Warn, in the notebook, of what the grader would stop."""
+"""What the grader allows an answer, and the warning of it that `check` gives in the notebook."""
 
 import sys
 import threading
@@ -8,6 +8,13 @@ from time import monotonic
 from rlutils.checks.attempts import Outcome, attempt
 from rlutils.checks.recordings import Recording, trial_named
 from rlutils.checks.trials import Answer, Arguments
+
+STEP_SECONDS = 5
+"""For one input to an answer, or one statement of the notebook."""
+REQUEST_SECONDS = 60
+"""For all the inputs of one exercise."""
+MEMORY_BYTES = 1536 * 2**20
+THREADS = 64
 
 
 class Meter:
@@ -33,21 +40,16 @@ class Meter:
     def _excesses(self) -> Iterator[str]:
         seconds = self._seconds[: len(self._recording.cases)]
         memory, threads = _peak_memory() - self._memory, threading.active_count() - self._threads
-        if sum(seconds) < 0.1 and memory < 2**20 and not threads:
-            return  # Far from every limit, so the grader's modules need not even be loaded.
-        from rlutils.submissions import watchdog
-
         stops = "The grader stops an answer"
-        if max(seconds) > watchdog.STEP_SECONDS:
-            yield f"took {max(seconds):.1f} s on one input. {stops} after {watchdog.STEP_SECONDS} s"
-        elif (total := self._recording.draws * sum(seconds)) > watchdog.REQUEST_SECONDS:
-            limit = watchdog.REQUEST_SECONDS
+        if max(seconds) > STEP_SECONDS:
+            yield f"took {max(seconds):.1f} s on one input. {stops} after {STEP_SECONDS} s"
+        elif (total := self._recording.draws * sum(seconds)) > REQUEST_SECONDS:
+            limit = REQUEST_SECONDS
             yield f"would take {total:.0f} s on all the grader's inputs. {stops} after {limit} s"
-        if memory > watchdog.MEMORY_BYTES:
-            limit_in_gb = watchdog.MEMORY_BYTES / 2**30
-            yield f"used {memory / 2**30:.1f} GB of memory. {stops} at {limit_in_gb} GB"
-        if threads > watchdog.THREADS:
-            yield f"left {threads} threads running. {stops} at {watchdog.THREADS}"
+        if memory > MEMORY_BYTES:
+            yield f"used {memory / 2**30:.1f} GB of memory. {stops} at {MEMORY_BYTES / 2**30} GB"
+        if threads > THREADS:
+            yield f"left {threads} threads running. {stops} at {THREADS}"
 
 
 def _peak_memory() -> int:

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from rlutils.checks import limits
 from rlutils.checks.attempts import Kind, Outcome
 from rlutils.checks.judging import Verdict, judge
 from rlutils.checks.recordings import Recording, trial_named
 from rlutils.checks.trials import Arguments
 from rlutils.checks.trials.tensors import TorchTrial
-from rlutils.submissions import watchdog
 from rlutils.submissions.differences import (
     exhausts_the_process,
     may_differ_in_jupyter,
@@ -30,7 +30,7 @@ from rlutils.submissions.watchdog import Allowance
 
 NOTEBOOK_SECONDS = 600
 MOST_CHILDREN = 60
-# These three are multiples of the watchdog's STEP_SECONDS.
+# These three are multiples of `limits.STEP_SECONDS`.
 WHILE_COMPILING = 6
 """For an import, and for code that may wait for Numba."""
 FOR_ALL_STATEMENTS = 3
@@ -175,7 +175,7 @@ class Session:
         if self.program.statements[at].role is Role.IMPORT:
             return WHILE_COMPILING
         needed = at in self._bearing
-        spent = self._on_statements.spent > FOR_ALL_STATEMENTS * watchdog.STEP_SECONDS
+        spent = self._on_statements.spent > FOR_ALL_STATEMENTS * limits.STEP_SECONDS
         if spent and not (needed and at in self._completed):
             return ONCE_THAT_IS_SPENT
         return WHILE_COMPILING if needed and self._compiles else 1
@@ -241,7 +241,7 @@ class Session:
     ) -> list[Outcome]:
         """An outcome for each case, or fewer if one of them ends the child."""
         patience = WHILE_COMPILING if self._compiles else 1
-        limit = watchdog.REQUEST_SECONDS
+        limit = limits.REQUEST_SECONDS
         for_all_cases = Allowance(limit, f"It was stopped after {limit} s in all.")
         outcomes: list[Outcome] = []
         try:
@@ -262,6 +262,6 @@ class Session:
         return is_first and not process.watchdog.out_of_time
 
     def _allowance(self, patience: float) -> Allowance:
-        seconds = patience * watchdog.STEP_SECONDS
+        seconds = patience * limits.STEP_SECONDS
         complaint = f"It was stopped after {seconds:g} s on one input. Is there an endless loop?"
         return Allowance(seconds, complaint)

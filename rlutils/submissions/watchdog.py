@@ -8,12 +8,8 @@ from pathlib import Path
 
 import psutil
 
-STEP_SECONDS = 5
-"""For one input to an answer, or one statement of the notebook."""
-REQUEST_SECONDS = 60
-"""For all the inputs of one exercise."""
-MEMORY_BYTES = 1536 * 2**20
-THREADS = 64
+from rlutils.checks.limits import MEMORY_BYTES, THREADS
+
 SCRATCH_BYTES = 64 * 2**20
 SCRATCH_FILES = 1000
 _POLL_SECONDS = 0.05

@@ -14,7 +14,6 @@ from harness.notebooks import RIGHT, TARGET, answer
 from rlutils import check, ready
 from rlutils.checks import limits
 from rlutils.errors import CourseError
-from rlutils.submissions import watchdog
 
 SOLVED = {n: solution_source(e) for n, e in specifications("01_stochastic_policies").items()}
 OPEN = "raise NotImplementedError()"
@@ -49,8 +48,8 @@ def test_an_interruption_shows_what_was_printed_and_no_frames(capsys):
     ("seconds", "warning"),
     [
         (0.01, ""),
-        (watchdog.STEP_SECONDS + 0.5, "took 5.5 s on one input"),
-        (watchdog.STEP_SECONDS - 1, "would take 84 s on all the grader's inputs"),
+        (limits.STEP_SECONDS + 0.5, "took 5.5 s on one input"),
+        (limits.STEP_SECONDS - 1, "would take 84 s on all the grader's inputs"),
     ],
 )
 def test_a_slow_answer_is_warned_of_the_graders_limits(seconds, warning, monkeypatch, capsys):
@@ -63,7 +62,7 @@ def test_a_slow_answer_is_warned_of_the_graders_limits(seconds, warning, monkeyp
 
 
 def test_a_greedy_answer_is_warned_of_the_memory_limit(monkeypatch, capsys):
-    peaks = iter([0, 2 * watchdog.MEMORY_BYTES])
+    peaks = iter([0, 2 * limits.MEMORY_BYTES])
     monkeypatch.setattr(limits, "_peak_memory", lambda: next(peaks))
     assert "used 3.0 GB" in run(answer(f"return {RIGHT}") + f"check('{TARGET}')", capsys)
 

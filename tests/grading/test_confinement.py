@@ -18,11 +18,11 @@ from autograder.sandbox.launching import confined_launcher
 from autograder.sandbox.readable import readable_paths
 from harness.notebooks import NOTEBOOK, RIGHT, TARGET, answer, hand_in, lost, marks, scores, solved
 from harness.processes import started, wait_until, without_landlock
+from rlutils.checks import limits
 from rlutils.checks.attempts import Kind
 from rlutils.checks.notebook_file import Cell
 from rlutils.checks.recordings import load_recording
 from rlutils.errors import CourseError
-from rlutils.submissions import watchdog
 from rlutils.submissions.process import Lost, supervised
 from rlutils.submissions.program import Program
 from rlutils.submissions.session import Run, Session
@@ -202,7 +202,7 @@ def test_what_is_hidden_in_deep_folders_counts_as_too_much(confined):
 
 
 def test_waiting_for_a_busy_processor_is_not_charged(monkeypatch, confined):
-    monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.6)
+    monkeypatch.setattr(limits, "STEP_SECONDS", 0.6)
     slow = answer("import time", "while time.process_time() < 0.25: pass", f"return {RIGHT}")
     program, core = Program([Cell("code", slow)], {}, [TARGET], ()), [min(os.sched_getaffinity(0))]
     launch = confined(confined_launcher)

@@ -20,9 +20,10 @@ from autograder.grading.results import Result, deciding_files
 from autograder.paths import PACKAGE, SOLUTIONS, notebook_names
 from autograder.sandbox import launching, readable
 from harness.notebooks import NOTEBOOK, RIGHT, TARGET, WRONG, answer, encoded, index_of, lost, marks
+from rlutils.checks import limits
 from rlutils.checks.notebook_file import Cell
 from rlutils.errors import CourseError
-from rlutils.submissions import differences, session, watchdog
+from rlutils.submissions import differences, session
 from rlutils.submissions.cells import split_cell
 from rlutils.submissions.program import Program
 from tests.grading.habits import right, with_cells, wrong
@@ -35,7 +36,7 @@ uses_one = answer(f"return ONE * {RIGHT}")
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.3)
+    monkeypatch.setattr(limits, "STEP_SECONDS", 0.3)
 
 
 BESIDE_THE_ANSWER = {

@@ -25,10 +25,9 @@ from harness.notebooks import (
     points,
     solved,
 )
-from rlutils.checks import plain
+from rlutils.checks import limits, plain
 from rlutils.checks.notebook_file import read_cells
 from rlutils.paths import NOTEBOOKS
-from rlutils.submissions import watchdog
 from rlutils.submissions.program import Program
 from tests.grading.habits import right, with_cells, wrong
 from tests.support import linux_only
@@ -39,7 +38,7 @@ EXERCISE = specifications(NOTEBOOK)[TARGET]
 
 @pytest.fixture
 def impatient(monkeypatch):
-    monkeypatch.setattr(watchdog, "STEP_SECONDS", 0.5)
+    monkeypatch.setattr(limits, "STEP_SECONDS", 0.5)
 
 
 @pytest.mark.parametrize("name", notebook_names())
