@@ -23,6 +23,7 @@ from harness.processes import free_port, rlcourse
 from harness.site import TYPESET, box_of, check, served
 from rlutils.checks.judging import judge_here
 from rlutils.checks.recordings import load_recording
+from rlutils.files import write_atomically
 from rlutils.updating.editions import digest
 from rlutils.updating.merging import merged
 from tests.browser.markup import ESSAY, MARKUP, assert_inert
@@ -86,8 +87,8 @@ def test_from_the_page_to_the_marks(page, small_site, screenshot, tmp_path):
 
     editor.fill(f"def {TARGET}(scores, values):")
     page.keyboard.press("Enter")
-    page.keyboard.type("return 0")
-    assert editor.locator(".cm-line").last.inner_text() == "    return 0"
+    page.keyboard.type("return 1 / 2")
+    assert editor.locator(".cm-line").last.inner_text() == "    return 1 / 2"
     page.keyboard.press("Escape")
     page.keyboard.press("Tab")
     expect(box.get_by_role("button", name="Check")).to_be_focused()
@@ -145,10 +146,14 @@ def test_from_the_page_to_the_marks(page, small_site, screenshot, tmp_path):
     assert merged(earlier, filled_notebook(NOTEBOOK, {}))["cells"] == json.loads(content)["cells"]
 
 
-def test_without_a_network_the_site_can_be_read(page, small_site, tmp_path, monkeypatch):
+def test_a_rebuild_without_a_network_can_be_read(page, small_site, tmp_path, monkeypatch):
     monkeypatch.setenv("RLCOURSE_SITE_CACHE", str(tmp_path / "empty"))
     monkeypatch.setattr(fetching, "npm_registry", lambda: f"http://127.0.0.1:{free_port()}")
+    kept, gone = [".buildinfo", ".git/HEAD", "CNAME"], ["99_old.html", "_runtime/judge.zip"]
+    for name in kept + gone:
+        write_atomically(tmp_path / "site" / name, b"")
     address, said = small_site()
+    assert [name for name in kept + gone if (tmp_path / "site" / name).exists()] == kept
     assert "Could not fetch" in said
     assert "no Check buttons" in said
     page.goto(address)

@@ -6,6 +6,8 @@ myst_enable_extensions = ["dollarmath"]
 myst_dmath_double_inline = True
 nb_execution_mode = "off"
 html_theme = "furo"
+# Or a / that is typed in an editor would jump to the search box.
+html_theme_options = {"enable_search_shortcuts": False}
 html_static_path = ["static"]
 templates_path = ["templates"]
 html_css_files = ["reading.css", "solving.css"]
