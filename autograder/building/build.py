@@ -38,7 +38,10 @@ def build(chosen: Sequence[str] = (), *, rerun: bool = False) -> Iterator[Path]:
         if path.parent == NOTEBOOKS and _holds_work(path):
             raise CourseError(f"Somebody has worked in {path}. Move it elsewhere, and build again.")
     for path in orphans:
-        shutil.rmtree(path) if path.is_dir() else path.unlink()
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink()
         yield path
     for name in notebook_names(chosen):
         solution, outdated = _plan(name)
@@ -73,7 +76,7 @@ def _plan(name: str) -> tuple[NotebookNode, dict[Path, bytes]]:
     solution = read_master(name, specified)
     outdated = {}
     for exercise in _exercises(solution, specified):
-        stored, recording = stored_recording(exercise), fresh_recording(exercise)
+        stored, recording = _stored_recording(exercise), fresh_recording(exercise)
         if not (stored and _same_recording(stored, recording)):
             _require_sound(exercise)
             outdated[exercise.recording_path] = recording.dumps()
@@ -104,7 +107,8 @@ def _orphans(chosen: Sequence[str]) -> list[Path]:
         if name in notebook_names(chosen):
             specified = specifications(name)
             asked = _exercises(read_master(name, specified), specified)
-            paths += {*(RECORDED / name).rglob("*.json")} - {each.recording_path for each in asked}
+            recorded = set((RECORDED / name).rglob("*.json"))
+            paths += sorted(recorded - {exercise.recording_path for exercise in asked})
         elif not chosen:
             paths += [RECORDED / name, NOTEBOOKS / f"{name}.ipynb", SOLUTIONS / f"{name}.ipynb"]
     return [path for path in paths if path.exists()]
@@ -112,9 +116,27 @@ def _orphans(chosen: Sequence[str]) -> list[Path]:
 
 def _holds_work(path: Path) -> bool:
     """Whether an answer cell differs from the checksum that it was generated with."""
-    cells = nbformat.read(path, as_version=4).cells if path.is_file() else []
-    return any(
-        is_solution(c) and compute_checksum(c) != c.metadata.nbgrader.checksum for c in cells
+    answers = filter(is_solution, _stored_cells(path))
+    return any(compute_checksum(cell) != cell.metadata.nbgrader.get("checksum") for cell in answers)
+
+
+def _stored_cells(path: Path) -> list[NotebookNode]:
+    try:
+        return nbformat.read(path, as_version=4).cells if path.is_file() else []
+    except (ValueError, nbformat.ValidationError):
+        raise _damaged(path) from None
+
+
+def _stored_recording(exercise: Exercise) -> Recording | None:
+    try:
+        return stored_recording(exercise)
+    except ValueError:
+        raise _damaged(exercise.recording_path) from None
+
+
+def _damaged(path: Path) -> CourseError:
+    return CourseError(
+        f"{path} is damaged, perhaps by a merge. Restore either version of it, and build again."
     )
 
 
@@ -140,8 +162,8 @@ def _plant_bugs(notebook: NotebookNode) -> None:
 
 def _reuse_outputs(solution: NotebookNode, path: Path) -> bool:
     """Copy the outputs of the stored solution, if its code is the same."""
-    stored = nbformat.read(path, as_version=4).cells if path.is_file() else []
-    old, new = ([c for c in cells if c.cell_type == "code"] for cells in (stored, solution.cells))
+    old = [cell for cell in _stored_cells(path) if cell.cell_type == "code"]
+    new = [cell for cell in solution.cells if cell.cell_type == "code"]
     if [cell.source for cell in old] != [cell.source for cell in new]:
         return False
     for source, target in zip(old, new, strict=True):
@@ -160,6 +182,7 @@ def _same_recording(stored: Recording, fresh: Recording) -> bool:
         cases = [[c.label, c.edge, c.arguments, c.accepted, c.steps] for c in inputs]
         probes = [[str(p.purpose), p.origin, p.argument] for p in recording.probes]
         mistakes = [[m.name, m.message, values(m.outcomes)] for m in recording.mistakes]
+        # A tolerance is so small that any two would agree, and their inverses do not.
         settings = [recording.trial, 1 / recording.tolerance, recording.draws]
         symptoms = [[each.text, each.fails, each.passes] for each in recording.symptoms]
         return [

@@ -107,6 +107,14 @@ def test_building_never_overwrites_work_done_in_a_generated_notebook(tmp_path, m
     assert work.read_bytes() == encoded(solved())
 
 
+@pytest.mark.parametrize("folder", ["NOTEBOOKS", "SOLUTIONS"])
+def test_a_merge_conflict_in_a_generated_notebook_is_named(tmp_path, monkeypatch, folder):
+    (tmp_path / f"{NOTEBOOK}.ipynb").write_text("<<<<<<< HEAD\n{}")
+    monkeypatch.setattr(build, folder, tmp_path)
+    with pytest.raises(CourseError, match=f"{NOTEBOOK}.ipynb is damaged"):
+        list(build.build(["04"]))
+
+
 @pytest.mark.parametrize(
     ("old", "new", "cell", "advice"),
     [
