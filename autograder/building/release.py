@@ -9,10 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from autograder.building.build import drifted
-from autograder.paths import DOCS, PACKAGE, notebook_names
+from autograder.paths import DOCS, PACKAGE, SOLUTIONS, notebook_names
 from rlcourse._setup import pytorch
 from rlcourse._setup.bundles import MANIFEST
-from rlcourse._setup.project import Project
+from rlcourse._setup.project import BASE, Project
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
 from rlutils.paths import NOTEBOOKS, course_path
@@ -27,21 +27,22 @@ def write_bundle(chosen: Sequence[str], out: Path) -> None:
     notebooks, project = releasable(chosen), Project(STUDENT_PROJECT)
     paths = student_code()
     paths |= {f"notebooks/{name}.ipynb": NOTEBOOKS / f"{name}.ipynb" for name in notebooks}
-    lists = [name for extra in ("", *project.extras) for name in project.lists(extra)]
+    lists = [name for extra in (BASE, *project.extras) for name in project.lists(extra)]
     paths |= {name: project.root / name for name in [*lists, "run.py"]}
     paths |= {"pyproject.toml": STUDENT_PROJECT, "README.md": DOCS / "students.md"}
     files = {name: path.read_bytes() for name, path in paths.items()}
     # On Linux, pip would fetch 3 GB for PyTorch. A notebook that needs it says so.
     needed = sorted(project.needs(notebooks) - {pytorch.EXTRA})
-    used = [name for extra in ("", "lab", *needed) for name in project.lists(extra)]
+    used = [name for extra in (BASE, "lab", *needed) for name in project.lists(extra)]
     files["requirements.txt"] = "".join(f"-r {name}\n" for name in used).encode()
     files[MANIFEST] = json.dumps({"made": time.time(), "files": sorted(files)}, indent=1).encode()
     write_zip(out, {f"{_FOLDER}/{name}": content for name, content in files.items()})
 
 
 def releasable(chosen: Sequence[str]) -> list[str]:
+    """The chosen notebooks' names, once it is certain that students would get current files."""
     notebooks = notebook_names(chosen)
-    if stale := [path for path in drifted(notebooks) if path.parent.name != "solutions"]:
+    if stale := [path for path in drifted(notebooks) if path.parent != SOLUTIONS]:
         raise CourseError(f"{stale[0].name} is out of date. Run `rlcourse build` first.")
     return notebooks
 

@@ -25,7 +25,8 @@ def write_autograder(chosen: Sequence[str], out: Path, course: Path | None) -> l
     texts = {name: Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _SCRIPTS}
     needed = [line for line in requires("rlcourse") or () if "extra ==" not in line]
     texts["requirements.txt"] = "".join(f"{line}\n" for line in needed)
-    if pytorch.EXTRA in (project := Project(STUDENT_PROJECT)).needs(notebooks):
+    project = Project(STUDENT_PROJECT)
+    if pytorch.EXTRA in project.needs(notebooks):
         texts["torch.txt"] = "".join(f"{line}\n" for line in project.requirements(pytorch.EXTRA))
     texts["settings.json"] = json.dumps({"notebooks": notebooks, "secret": _secret(course)})
     texts["unfinished.json"] = json.dumps(unfinished())

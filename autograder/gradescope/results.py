@@ -59,7 +59,7 @@ def _document(tests: list[Json], doubts: list[str], notes: list[str]) -> Json:
 
 
 def _tests(outcome: Outcome) -> Iterator[Json]:
-    chapter = int(outcome.notebook.partition("_")[0])
+    chapter = outcome.notebook.partition("_")[0].lstrip("0") or "0"
     for number, task in enumerate(load_assignment(outcome.notebook).tasks, 1):
         absent = Mark(task.name, Status.MISSING, None if outcome.doubts else 0.0, "Not handed in.")
         mark = outcome.marks.get(task.name, absent)

@@ -18,19 +18,19 @@ def home() -> Path:
 
 
 def take_in(bundle: Path, course: Path) -> None:
+    """Copy into `course` what the bundle has a later version of, and drop code that it lacks."""
     manifest = json.loads((bundle / MANIFEST).read_bytes())
     record = course / RECORD
     made: dict[str, float] = json.loads(record.read_bytes()) if record.exists() else {}
     is_latest = manifest["made"] >= max(made.values(), default=0)
     # An earlier bundle may have been unpacked into the same folder, and never run.
-    offered = {f"notebooks/{path.name}": 0.0 for path in bundle.glob("notebooks/*.ipynb")}
+    offered = {f"notebooks/{path.name}": 0.0 for path in bundle.glob("notebooks/[!.]*.ipynb")}
     offered |= dict.fromkeys(manifest["files"], manifest["made"])
     before = dict(made)
     for name, time in offered.items():
-        is_newer = time > made.get(name, -1) or (
-            time == made[name] and not (course / name).exists()
-        )
-        if is_newer and (is_latest or _is_notebook(name)):
+        is_newer = name not in made or time > made[name]
+        is_lost = time == made.get(name) and not (course / name).exists()
+        if (is_newer or is_lost) and (is_latest or _is_notebook(name)):
             _write(course / name, (bundle / name).read_bytes())
             made[name] = time
     for name in before:

@@ -14,23 +14,10 @@ from rlcourse import __version__
 from rlcourse._setup import pytorch
 from rlcourse._setup.installing import Installer
 from rlcourse._setup.linking import write_wheel
-from rlcourse._setup.project import Project
+from rlcourse._setup.project import BASE, Project
 from rlcourse._setup.pythons import is_known_to_lack_wheels, this_system, which_python_to_get
 
-_COMPILE = """
-import compileall, contextlib, os, re, sys, sysconfig
-in_background = sys.argv[1] == "background"
-if in_background and hasattr(os, "nice"):
-    os.nice(19)
-unused = re.compile(r"site-packages(.*[/\\\\]tests|.torch|.sympy)[/\\\\]")
-libraries = sysconfig.get_path("purelib")
-compileall.compile_dir(libraries, rx=unused, quiet=2, workers=1 if in_background else 0)
-# Of PyTorch, only the part that an optimiser loads. The rest is large, and never used.
-sys.dont_write_bytecode = False
-with contextlib.suppress(Exception):
-    import torch._dynamo
-open(sys.argv[2], "w").close()
-"""
+_COMPILING = Path(__file__).with_name("compiling.py")
 
 
 class Environment:
@@ -39,14 +26,21 @@ class Environment:
         self.python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
         self._place = str(folder.resolve())
         self._record = folder / "rlcourse.json"
+        """What is installed. Bundles of earlier releases read and write it too."""
         self._compiled = folder / "rlcourse-compiled"
 
     def provide(self, project: Project, extras: Collection[str]) -> bool:
         """Install whatever is missing, and return whether anything was."""
-        large = set(project.requirements(pytorch.EXTRA))
-        wants_pytorch = any(large.intersection(project.requirements(extra)) for extra in extras)
-        added = self._provide(project, extras, leave_out=large)
-        return (wants_pytorch and self.add_pytorch(project)) or added
+        self._make_usable()
+        record = self._read_record()
+        lacks_libraries = not _but_pytorch(project, extras) <= set(record.get("requirements", ()))
+        is_due = lacks_libraries or record.get("link") != _link_to(project)
+        if is_due:
+            # With the extras of earlier runs, so that an upgrade for one cannot break another.
+            self._install(project, {*extras, *record.get("extras", ())} & set(project.extras))
+        wants_pytorch = _wanted(project, extras) & set(project.requirements(pytorch.EXTRA))
+        added_pytorch = bool(wants_pytorch) and self.add_pytorch(project)
+        return is_due or added_pytorch
 
     def add_pytorch(self, project: Project) -> bool:
         """Whichever build is there already, stays."""
@@ -62,44 +56,38 @@ class Environment:
         linked = Path(record.get("link", "").rpartition(" ")[0])
         return record.get("folder") == self._place and linked.resolve() == root.resolve()
 
-    def _provide(self, project: Project, extras: Collection[str], leave_out: set[str]) -> bool:
-        record = self._read_record()
-        has_moved = record.get("folder", self._place) != self._place
-        # The last attempt failed, and the student has fetched the Python that it asked for.
-        starts_over = record.get("unfinished") and self._is_of_another_python()
-        if has_moved or starts_over or not self._runs():
-            record = {}
-            self._create()
-        installed = set(record.get("requirements", ()))
-        wanted = {line for extra in ("", *extras) for line in project.requirements(extra)}
-        link = f"{project.root} {__version__}"
-        if wanted - leave_out <= installed and record.get("link") == link:
-            return False
-        print(f"Installing what is needed into {self.folder}. This happens once.", flush=True)
-        self._write_record(record | {"unfinished": True})
-        installer = Installer(self.python)
-        # With the extras of earlier runs, so that an upgrade for one cannot break another.
-        extras = sorted({*extras, *record.get("extras", ())} & set(project.extras))
-        wanted.update(line for extra in extras for line in project.requirements(extra))
-        wanted -= leave_out
-        self._compiled.unlink(missing_ok=True)
-        installer.install(["pip", *sorted(wanted)])
-        with tempfile.TemporaryDirectory() as scratch:
-            wheel = write_wheel(project, Path(scratch))
-            installer.install(["--no-deps", "--force-reinstall", str(wheel)])
-        self._write_record({"link": link, "extras": extras, "requirements": sorted(wanted)})
-        return True
-
     def compile(self, *, wait: bool) -> None:
         """uv leaves this out, and the processes that run answers may not write bytecode."""
         if self._compiled.exists():
             return
         mode = "foreground" if wait else "background"
-        command = [str(self.python), "-P", "-c", _COMPILE, mode, str(self._compiled)]
+        command = [str(self.python), "-P", str(_COMPILING), mode, str(self._compiled)]
         nowhere = subprocess.DEVNULL
         process = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere)
         if wait:
             process.wait()
+
+    def _make_usable(self) -> None:
+        record = self._read_record()
+        has_moved = record.get("folder", self._place) != self._place
+        # The last attempt failed, and the student has fetched the Python that it asked for.
+        starts_over = record.get("unfinished") and self._is_of_another_python()
+        if has_moved or starts_over or not self._runs():
+            self._create()
+            self._write_record({})
+
+    def _install(self, project: Project, extras: Collection[str]) -> None:
+        print(f"Installing what is needed into {self.folder}. This happens once.", flush=True)
+        self._write_record(self._read_record() | {"unfinished": True})
+        self._compiled.unlink(missing_ok=True)
+        installer, requirements = Installer(self.python), sorted(_but_pytorch(project, extras))
+        installer.install(["pip", *requirements])
+        with tempfile.TemporaryDirectory() as scratch:
+            wheel = write_wheel(project, Path(scratch))
+            installer.install(["--no-deps", "--force-reinstall", str(wheel)])
+        self._write_record(
+            {"link": _link_to(project), "extras": sorted(extras), "requirements": requirements}
+        )
 
     def _read_record(self) -> dict:
         try:
@@ -130,3 +118,16 @@ class Environment:
             sys.exit(which_python_to_get())
         is_environment = (self.folder / "pyvenv.cfg").exists()
         venv.create(self.folder, clear=is_environment, symlinks=os.name != "nt")
+
+
+def _link_to(project: Project) -> str:
+    return f"{project.root} {__version__}"
+
+
+def _wanted(project: Project, extras: Collection[str]) -> set[str]:
+    return {line for extra in (BASE, *extras) for line in project.requirements(extra)}
+
+
+def _but_pytorch(project: Project, extras: Collection[str]) -> set[str]:
+    """PyTorch is installed apart, since its build has to be chosen."""
+    return _wanted(project, extras) - set(project.requirements(pytorch.EXTRA))

@@ -36,12 +36,13 @@ class Installer:
             has_pip = find_spec("pip") is not None
         if has_pip:
             # Borrowing this Python's pip saves the seconds that it takes to install one.
-            self._pip = [sys.executable, "-m", "pip", "--python", str(python)]
+            pip = [sys.executable, "-m", "pip"]
+            self._pip = [*pip, "--python", str(python)]
         elif _run([str(python), "-m", "ensurepip"]).returncode == 0:
-            self._pip = [str(python), "-m", "pip"]
+            self._pip = pip = [str(python), "-m", "pip"]
         else:
             sys.exit("This Python has no pip. On Debian or Ubuntu: sudo apt install python3-venv")
-        self._settings = self._pip_settings()
+        self._settings = _settings_of(pip)
         if not self._uv.exists():
             self._with_pip(["uv"])
 
@@ -86,7 +87,9 @@ class Installer:
 
     def _ask_pip(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         options = ["--only-binary=:all:", "--disable-pip-version-check"]
-        given = {f"PIP_{k.upper().replace('-', '_')}": v for k, v in self._settings.items()}
+        given = {
+            f"PIP_{name.upper().replace('-', '_')}": value for name, value in self._settings.items()
+        }
         return _run([*self._pip, *arguments, *options], given)
 
     def _with_uv(
@@ -104,15 +107,16 @@ class Installer:
             options.append("--no-index")
         return _run([str(self._uv), "pip", "install", *options, *arguments], given)
 
-    def _pip_settings(self) -> dict[str, str]:
-        """What `pip install` would use, also from the settings of the Python that runs this."""
-        listing = _run([*self._pip[:3], "config", "list"]).stdout
-        return {
-            name: ast.literal_eval(value)
-            for section in ("global", "install", ":env:")
-            for name, value in re.findall(rf"^{section}\.([\w-]+)=(.*)$", listing, re.M)
-            if name in (*_UV_VARIABLES, "find-links", "no-index")
-        }
+
+def _settings_of(pip: Sequence[str]) -> dict[str, str]:
+    """What its `install` would use. A later section overrides an earlier one."""
+    listing = _run([*pip, "config", "list"]).stdout
+    return {
+        name: ast.literal_eval(value)
+        for section in ("global", "install", ":env:")
+        for name, value in re.findall(rf"^{section}\.([\w-]+)=(.*)$", listing, re.M)
+        if name in (*_UV_VARIABLES, "find-links", "no-index")
+    }
 
 
 def _run(

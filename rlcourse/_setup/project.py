@@ -4,6 +4,9 @@ import tomllib
 from collections.abc import Iterable
 from pathlib import Path
 
+BASE = ""
+"""In place of an extra's name: the package itself."""
+
 
 class Project:
     def __init__(self, file: Path) -> None:
@@ -27,11 +30,13 @@ class Project:
         needs = self._tool.get("rlcourse", {}).get("needs", {})
         return {extra for name in notebooks for extra in needs.get(name, ())}
 
-    def lists(self, extra: str = "") -> list[str]:
+    def lists(self, extra: str = BASE) -> list[str]:
         """The requirements files of one extra, or of the package itself."""
-        return self._lists["optional-dependencies"][extra] if extra else self._lists["files"]
+        if extra == BASE:
+            return self._lists["files"]
+        return self._lists["optional-dependencies"][extra]
 
-    def requirements(self, extra: str = "") -> list[str]:
+    def requirements(self, extra: str = BASE) -> list[str]:
         texts = ((self.root / name).read_text(encoding="utf-8") for name in self.lists(extra))
         lines = (line.partition("#")[0].strip() for text in texts for line in text.splitlines())
         return [line for line in lines if line and not line.startswith("-")]

@@ -17,6 +17,7 @@ from rlcourse._setup.project import Project
 _LONGEST_WINDOWS_FOLDER = 90
 # An answer's time must not go into compiling the libraries that it imports.
 _AWAIT_BYTECODE = ("grade", "test")
+_EXTRA_FOR_COMMAND = {"lab": "lab", "site": "site", "test": "test", "train": "mujoco"}
 
 
 def start(root: Path, arguments: list[str]) -> int:
@@ -28,16 +29,13 @@ def start(root: Path, arguments: list[str]) -> int:
     if command == "install":
         print(f"It is installed. Its Python is {environment.python}")
         return 0
-    testing = command == "test" and "test" in project.extras
-    pytest = ["pytest", "--numprocesses=auto", "--dist=worksteal", *rest]
-    module = pytest if testing else ["rlcourse", *arguments]
+    python = [str(environment.python), "-P", "-m"]
     variables = scripts_first(environment.python.parent)
-    if not testing:
-        variables["RLCOURSE_COMMAND"] = _as_typed(root)
-    process = subprocess.Popen(
-        [environment.python, "-P", "-m", *module], cwd=root if testing else None, env=variables
-    )
-    return wait_for(process)
+    if command == "test" and "test" in project.extras:
+        pytest = [*python, "pytest", "--numprocesses=auto", "--dist=worksteal", *rest]
+        return wait_for(subprocess.Popen(pytest, cwd=root, env=variables))
+    variables["RLCOURSE_COMMAND"] = _as_typed(root)
+    return wait_for(subprocess.Popen([*python, "rlcourse", *arguments], env=variables))
 
 
 def _locate(root: Path) -> tuple[Project, Environment]:
@@ -56,15 +54,17 @@ def _extras(project: Project, command: str, rest: list[str]) -> set[str]:
         if unknown := set(rest) - set(project.extras):
             sys.exit(f"There is no extra {min(unknown)}. Choose from: {', '.join(project.extras)}.")
         return set(rest)
-    # The whole course has the students' extras among its own requirements.
-    extras = {"mujoco" if command == "train" else command}
+    extras = {_EXTRA_FOR_COMMAND[command]} if command in _EXTRA_FOR_COMMAND else set()
     if any(argument.startswith("--scheduler") for argument in rest):
         extras.add("dask")
     if command == "lab":
-        folders = (project.root / "notebooks", work_folder(split_folder(rest)[0], project.root))
+        given, _ = split_folder(rest)
+        folders = (project.root / "notebooks", work_folder(given, project.root))
         extras |= project.needs(path.stem for folder in folders for path in folder.glob("*.ipynb"))
     # PyTorch is large, so it waits until a notebook that needs it is run, checked or graded.
-    return extras & set(project.extras) - {pytorch.EXTRA}
+    extras.discard(pytorch.EXTRA)
+    # The whole course has the students' extras among its own requirements.
+    return extras & set(project.extras)
 
 
 def _as_typed(root: Path) -> str:
