@@ -17,8 +17,9 @@ NAMES = (
     "scale",
     "marking",
     "cluster",
+    "copies",
+    "site",
 )
-NAMES += ("copies", "site")
 
 
 def main(chosen: list[str]) -> None:

@@ -2,7 +2,6 @@
 
 import random
 import re
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -15,7 +14,7 @@ from playwright.sync_api import expect, sync_playwright
 from autograder.rubrics import model_answer
 from autograder.samples.sample_class import filled_notebook
 from benchmarks.timing import Row, python
-from harness.browser import QUIET
+from harness.browser import launch_chromium
 from harness.notebooks import NOTEBOOK, QUESTION, hand_in
 from harness.processes import command, started
 
@@ -42,15 +41,14 @@ def measure() -> Iterator[Row]:
             "rlcourse", "mark", "--course", folder / "course", "--no-browser", "--port", 0
         )
         with sync_playwright() as playwright:
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=QUIET
-            )
-            page, began = browser.new_page(), time.perf_counter()
+            page = launch_chromium(playwright).new_page()
+            began = time.perf_counter()
             with started(mark, stdout=subprocess.PIPE, text=True) as server:
                 page.goto(re.findall(r"http\S+", server.stdout.readline())[0])
                 expect(page.locator("#left")).to_have_text(f"{STUDENTS} left")
                 opening = time.perf_counter() - began
-                waits, began = [page.evaluate(NEXT) for _ in range(STEPS)], time.perf_counter()
+                waits = [page.evaluate(NEXT) for _ in range(STEPS)]
+                began = time.perf_counter()
                 page.wait_for_function("() => !store.waiting.size")
                 saving = time.perf_counter() - began
                 page.reload()

@@ -29,7 +29,8 @@ import timeit
 _plots.figures.destination.set(lambda *_: None)
 print([timeit.timeit(lambda: d(v[i]), number=1) for d, v in _sliders for i in (0, -1)])
 """
-LONGER_BUDGET = ("02", "03", "10", "11", "12", "13", "14")
+USUAL_TARGET_SECONDS = 30
+TARGET_SECONDS = {"02": 60, "03": 60, "10": 15, "11": 60, "12": 60, "13": 60, "14": 60}
 
 
 def cell_seconds(cell: NotebookNode) -> float:
@@ -68,5 +69,5 @@ def measure(chosen: Sequence[str] = ()) -> Iterator[Row]:
             name,
             f"{warm:.1f} s, {megabytes:.0f} MB; first run {cold - warm:+.1f} s",
             f"slowest cell {slowest:.1f} s, check {max(checks):.2f} s, {slider}",
-            f"{60 if name.startswith(LONGER_BUDGET) else 30} s",
+            f"{TARGET_SECONDS.get(name[:2], USUAL_TARGET_SECONDS)} s",
         )

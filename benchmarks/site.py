@@ -1,6 +1,5 @@
 """Checking answers on the site, in Chromium: from the click to the verdict on the page."""
 
-import shutil
 import statistics
 import tempfile
 import time
@@ -14,7 +13,7 @@ from autograder.paths import notebook_names
 from autograder.samples.answers import catalogued_source, solution_source
 from autograder.specification import specifications
 from benchmarks.timing import Row
-from harness.browser import QUIET
+from harness.browser import launch_chromium
 from harness.site import TYPESET, box_of, served
 
 TIMED_CHECK = """(box) => new Promise((done) => {
@@ -31,9 +30,7 @@ def measure() -> Iterator[Row]:
         began = time.perf_counter()
         with served(Path(scratch, "site")) as (address, _):
             yield "`rlcourse site --serve`", f"{time.perf_counter() - began:.1f} s", "", ""
-            browser = playwright.chromium.launch(
-                executable_path=shutil.which("chromium"), args=QUIET
-            )
+            browser = launch_chromium(playwright)
             for notebook in notebook_names():
                 page = browser.new_page()  # With a cache of its own, which is empty.
                 page.goto(f"{address}{notebook}.html")

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import shlex
 import subprocess
 import sys
 import threading
@@ -13,6 +14,7 @@ from typing import Any
 
 import psutil
 
+from rlcourse._processes import scripts_first
 from rlutils.errors import CourseError
 
 Row = tuple[str, str, str, str]
@@ -50,15 +52,12 @@ def usage() -> Iterator[Usage]:
 
 def python(*arguments: object, **options: Any) -> Usage:
     """Run this Python with the arguments, as a user would run a command."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = [sys.executable, *map(str, arguments)]
+    variables = scripts_first(Path(sys.executable).parent)
     with usage() as used:
-        subprocess.run(
-            [sys.executable, *map(str, arguments)],
-            check=True,
-            capture_output=True,
-            env=os.environ | {"PATH": path},
-            **options,
-        )
+        done = subprocess.run(command, capture_output=True, text=True, env=variables, **options)
+    if done.returncode:
+        raise CourseError(f"{shlex.join(command)} failed.\n{done.stdout}{done.stderr}")
     return used
 
 

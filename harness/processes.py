@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 ROOT = Path(__file__).parent.parent
+_LANDLOCK_CREATE_RULESET = 444
 
 
 def command(module, *arguments):
@@ -22,7 +23,7 @@ def without_landlock(module, *arguments):
     """The same command, on what looks to it like a kernel that has no Landlock."""
     start = (
         "import errno, runpy, pyseccomp as s; f = s.SyscallFilter(s.ALLOW); "
-        "f.add_rule(s.ERRNO(errno.ENOSYS), 444); f.load(); "
+        f"f.add_rule(s.ERRNO(errno.ENOSYS), {_LANDLOCK_CREATE_RULESET}); f.load(); "
         f"runpy.run_module({module!r}, run_name='__main__')"
     )
     return [sys.executable, "-c", start, *map(str, arguments)]
@@ -64,7 +65,10 @@ def wait_until(condition, seconds=120, page=None):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "waited in vain"
-        page.wait_for_timeout(100) if page else time.sleep(0.02)
+        if page:
+            page.wait_for_timeout(100)
+        else:
+            time.sleep(0.02)
     return value
 
 

@@ -1,11 +1,10 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from harness.browser import QUIET
+from harness.browser import CHROMIUM, launch_chromium
 
 expect.set_options(timeout=120_000)
 # Optimising Pyodide in the background costs more than it saves in a test.
@@ -15,11 +14,10 @@ THRIFTY = "--js-flags=--liftoff-only"
 @pytest.fixture
 def page(request):
     """A page in Chromium that reaches only files and this machine, and lists what it was denied."""
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium and not os.environ.get("CI"):
+    if not CHROMIUM and not os.environ.get("CI"):
         pytest.skip("needs chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=[*QUIET, THRIFTY])
+        browser = launch_chromium(playwright, THRIFTY)
         page = browser.new_page(viewport={"width": 1280, "height": 1000})
         page.set_default_timeout(120_000)
         page.denied = []
