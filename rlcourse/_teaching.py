@@ -1,5 +1,6 @@
 """What the instructors' commands share: options, and how a run is summed up."""
 
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from autograder.reports.publishing import Publication
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-_MOST_LINES = 15
+_MOST_LINES, _LONGEST_LINE = 15, 400
 
 
 def _zone(_: click.Context, __: click.Parameter, name: str | None) -> ZoneInfo | None:
@@ -38,11 +39,18 @@ trust_option = click.option(
 
 
 def chosen_notebooks(choices: Sequence[str]) -> list[str]:
-    """Those named, also as `04,05`; none if none is."""
+    """Those named, also as `04,05`. Unlike in `notebook_names`, no name means no notebook."""
     from autograder.paths import notebook_names
 
     names = [name for choice in choices for name in choice.split(",") if name]
     return notebook_names(names) if names else []
+
+
+def open_in_browser(address: str) -> None:
+    """In a thread, since a browser that runs in the terminal would keep the server waiting."""
+    import webbrowser
+
+    threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
 
 
 def say(text: str) -> None:
@@ -50,13 +58,13 @@ def say(text: str) -> None:
     click.echo("".join(character if character.isprintable() else " " for character in text))
 
 
-def say_list(title: str, lines: Sequence[str], where: str) -> None:
+def say_list(title: str, lines: Sequence[str], *, rest_in: str) -> None:
     if lines:
         say(f"{title}: {len(lines)}")
     for line in lines[:_MOST_LINES]:
-        say(f"  {line}"[:400])
+        say(f"  {line}"[:_LONGEST_LINE])
     if len(lines) > _MOST_LINES:
-        say(f"  {where} lists the rest.")
+        say(f"  {rest_in} lists the rest.")
 
 
 def say_changes(publication: "Publication") -> None:
@@ -67,7 +75,7 @@ def say_changes(publication: "Publication") -> None:
         f"{student}, {notebook}: {shown(before)} → {shown(after)}, since {why}"
         for student, notebook, before, after, why in publication.changes
     ]
-    say_list("Marks that changed", lines, "changes.csv")
+    say_list("Marks that changed", lines, rest_in="changes.csv")
 
 
 def apply_decisions(books: "Books", trusted: bool) -> None:

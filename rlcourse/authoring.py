@@ -6,6 +6,8 @@ from pathlib import Path
 
 import click
 
+from rlcourse._teaching import open_in_browser
+
 
 @click.command()
 @click.argument("notebooks", nargs=-1)
@@ -37,22 +39,25 @@ def prove(
     from autograder.proving import proof as proving
     from autograder.specification import specifications
 
-    exercises = [e for name in notebook_names(notebooks) for e in specifications(name).values()]
+    names = notebook_names(notebooks)
+    exercises = [exercise for name in names for exercise in specifications(name).values()]
     if unknown := set(only) - {exercise.name for exercise in exercises}:
         raise click.ClickException(f"There is no exercise {', '.join(sorted(unknown))}.")
+    if not exercises:
+        raise click.ClickException("These notebooks have no exercise to prove.")
     rows, faults = [], 0
     template = "{:<28}{:>10}{:>10}{:>10}{:>12}"
     click.echo(template.format("exercise", "variants", "mistakes", "mutants", "equivalent"))
     for exercise in (each for each in exercises if not only or each.name in only):
         proof = proving.prove(exercise, range(secrets), range(mutant_secrets))
-        rows.append(
-            [len(exercise.variants), len(exercise.mistakes), proof.mutants, proof.equivalent]
-        )
-        click.echo(template.format(exercise.name, *rows[-1]))
+        counts = len(exercise.variants), len(exercise.mistakes), proof.mutants, proof.equivalent
+        rows.append(counts)
+        click.echo(template.format(exercise.name, *counts))
         for fault in proof.faults:
             click.echo(f"    {fault}")
         faults += len(proof.faults)
-    click.echo(template.format(f"all {len(rows)}", *map(sum, zip(*rows, strict=True))))
+    totals = [sum(column) for column in zip(*rows, strict=True)]
+    click.echo(template.format(f"all {len(rows)}", *totals))
     if faults:
         raise click.ClickException(f"Faults found: {faults}.")
 
@@ -64,9 +69,6 @@ def prove(
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def site(out: Path, serve: bool, port: int, no_browser: bool) -> None:
     """Build the course as a static site, on which readers can check their answers."""
-    import threading
-    import webbrowser
-
     from autograder.building.site.building import build_site
     from autograder.building.site.serving import SiteServer
 
@@ -78,5 +80,5 @@ def site(out: Path, serve: bool, port: int, no_browser: bool) -> None:
         build_site(out, click.echo)
         click.echo(f"The site is at {server.address} until you press Ctrl+C.")
         if not no_browser:
-            threading.Thread(target=webbrowser.open, args=[server.address], daemon=True).start()
+            open_in_browser(server.address)
         server.serve_forever()

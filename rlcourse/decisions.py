@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
@@ -20,7 +21,8 @@ from rlcourse._teaching import (
 
 if TYPE_CHECKING:
     from autograder.course.books import Books
-    from autograder.term.term import Member
+    from autograder.term.ledger import Kinship
+    from autograder.term.term import Member, Term
 
 _TIME = click.DateTime(["%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d %H:%M:%S"])
 
@@ -68,8 +70,9 @@ def deadline(
                 say("  The class has no due date for it yet.")
             elif assignment.duedate > moment:
                 say(f"  The class has until {assignment.duedate} UTC, and the later date counts.")
-        for key in (key for key in keys if not term.known_as(key)):
-            say(f"Nobody has the address {key} yet. It takes effect once a --roster lists it.")
+        for key in keys:
+            if not term.known_as(key):
+                say(f"Nobody has the address {key} yet. It takes effect once a --roster lists it.")
         _republish(books)
 
 
@@ -119,29 +122,20 @@ def people(
 ) -> None:
     """List the class with each person's ids, or correct who is who."""
     from autograder.course.books import open_books
-    from autograder.term.ledger import Kinship
 
     with open_books(root) as books:
         term, kinships = books.term, books.ledger.decisions.kinships
-        for pair, same in ((join, True), (distinct, False)):
-            if pair:
-                first, second = (term.find(each) for each in pair)
-                if first is second:
-                    raise click.UsageError(f"Both are {first.student} now. See --separate.")
-                ids = [(a, b) for a in first.person.ids for b in second.person.ids if a != b]
-                kinships += [Kinship(each, same) for each in sorted(ids)]
+        concerned = [term.find(key).student.id for key in (*(join or ()), *(distinct or ()))]
+        if join:
+            kinships += _relating(term, join, same=True)
+        if distinct:
+            kinships += _relating(term, distinct, same=False)
         if separate:
-            ids_now = term.find(separate).person.ids
-            if separate not in ids_now or len(ids_now) == 1:
-                raise click.UsageError(f"That person's ids are: {', '.join(sorted(ids_now))}.")
-            kinships += [
-                Kinship((separate, other), False) for other in sorted(ids_now - {separate})
-            ]
-        named = [*(join or ()), *(distinct or ()), *filter(None, [separate])]
-        keys = [key if key == separate else term.find(key).student.id for key in named]
-        if named:
+            kinships += _separating(term, separate)
+            concerned.append(separate)
+        if concerned:
             apply_decisions(books, trust_submissions)
-        shown = map(books.term.known_as, keys) if named else books.term.members.values()
+        shown = map(books.term.known_as, concerned) if concerned else books.term.members.values()
         for member in dict.fromkeys(filter(None, shown)):
             others = sorted(member.person.ids - {member.student.id})
             also = f"; also {', '.join(others)}" if others else ""
@@ -179,6 +173,26 @@ def exercise(task: str, root: Path, ruling: str | None, notebook: str | None) ->
         _republish(books)
 
 
+def _relating(term: "Term", keys: tuple[str, str], *, same: bool) -> list["Kinship"]:
+    """That every id of one person is, or is not, the same person as every id of the other."""
+    from autograder.term.ledger import Kinship
+
+    first, second = map(term.find, keys)
+    if first is second:
+        raise click.UsageError(f"Both are {first.student} now. See --separate.")
+    pairs = sorted(product(first.person.ids, second.person.ids))
+    return [Kinship((one, other), same) for one, other in pairs if one != other]
+
+
+def _separating(term: "Term", student_id: str) -> list["Kinship"]:
+    from autograder.term.ledger import Kinship
+
+    ids = term.find(student_id).person.ids
+    if student_id not in ids or len(ids) == 1:
+        raise click.UsageError(f"That person's ids are: {', '.join(sorted(ids))}.")
+    return [Kinship((student_id, other), same=False) for other in sorted(ids - {student_id})]
+
+
 def _republish(books: "Books") -> None:
     from autograder.course.grading_run import align
     from autograder.reports.publishing import publish
@@ -192,10 +206,8 @@ def _describe_versions(books: "Books", member: "Member", notebook: str) -> Itera
     from autograder.course.lateness import LateRule
     from autograder.term.ledger import Channel
 
-    rule, counts = (
-        LateRule(books.course, books.ledger.decisions.timezone),
-        member.counting(notebook),
-    )
+    rule = LateRule(books.course, books.ledger.decisions.timezone)
+    counts = member.counting(notebook)
     yield notebook
     for number, hand_ins in enumerate(member.versions(notebook), 1):
         version = hand_ins[0].version
@@ -209,6 +221,7 @@ def _describe_versions(books: "Books", member: "Member", notebook: str) -> Itera
             yield f"     {each.version.origin} in {each.download}{purpose}; {when}"
         if key := version.files.get(f"{notebook}.ipynb"):
             yield f"     stored as {books.files.path(key)}"
-    decision = member.decisions.get(notebook)
-    for text in (*decision.doubts, *decision.offers) if decision else ["Nothing was handed in."]:
-        yield f"  {text}"
+    if decision := member.decisions.get(notebook):
+        yield from (f"  {text}" for text in (*decision.doubts, *decision.offers))
+    else:
+        yield "  Nothing was handed in."

@@ -86,9 +86,11 @@ def grade(
             numbers = []
         else:
             numbers = taking_in.take_in(books, submissions, roster, chosen, pairs, timezone, force)
-        _say_reading(books, numbers, bool(submissions and not withdraw))
-        theirs = [name for number in numbers for name in books.term.purposes[number].notebooks]
-        forced = (chosen or theirs or notebook_names()) if force else []
+        _say_reading(books, numbers)
+        if submissions and not (withdraw or numbers):
+            say("No new submissions were found there.")
+        downloaded = [name for number in numbers for name in books.term.purposes[number].notebooks]
+        forced = (chosen or downloaded or notebook_names()) if force else []
         graded, total = grading_run.grade_outstanding(books, graders, forced)
         publication = publish(books)
     students = publication.overview.students
@@ -136,6 +138,8 @@ def export(
     from autograder.reports.publishing import publish
     from autograder.reports.returning.packing import require_free
 
+    if not into and (column or out_of):
+        raise click.UsageError("--column and --out-of go with --into.")
     chosen = chosen_notebooks(notebooks)
     if feedback:
         require_free(feedback)
@@ -170,16 +174,16 @@ def export(
 def sample(folder: Path, students: int, notebooks: tuple[str, ...], lms: str, seed: int) -> None:
     """Generate a sample class's LMS download, to try grading on."""
     from autograder.samples.sample_class import write_sample_class
+    from rlutils.submissions.reporting import as_typed
 
     download, sheet = write_sample_class(folder, students, notebooks, lms, seed)
-    click.echo(
-        f"Wrote {download}. Now try:\n  rlcourse grade {download} --course {folder / 'course'}"
-    )
+    course = f'--course "{folder / "course"}"'
+    click.echo(f"Wrote {download}. Now try:\n  {as_typed('grade', download)} {course}")
     if sheet:
-        click.echo(f"  rlcourse export --course {folder / 'course'} --into {sheet}")
+        click.echo(f"  {as_typed('export --into', sheet)} {course}")
 
 
-def _say_reading(books: "Books", numbers: Sequence[int], is_expected: bool) -> None:
+def _say_reading(books: "Books", numbers: Sequence[int]) -> None:
     """Say what each download was taken to be for, and what of it does not count."""
     term = books.term
     for number in numbers:
@@ -189,13 +193,11 @@ def _say_reading(books: "Books", numbers: Sequence[int], is_expected: bool) -> N
         else:
             advice = " If it is not, say so with --notebook." if not download.notebooks else ""
             say(f"{download.name} is for {', '.join(notebooks)}.{advice}")
-    if is_expected and not numbers:
-        say("No new submissions were found there.")
     outdated = [
         f"{member.student.id}, {hand_in.version.notebook}: {counts} is later, and counts"
         for member, hand_in, counts in term.overtaken(numbers)
     ]
-    say_list("Older than what the course holds", outdated, "`rlcourse versions`")
+    say_list("Older than what the course holds", outdated, rest_in="`rlcourse versions`")
 
 
 def _summarise(books: "Books", publication: "Publication") -> None:
@@ -207,7 +209,7 @@ def _summarise(books: "Books", publication: "Publication") -> None:
         (f"{notice.student.id}, " if notice.student else "") + f"{notice.where}: {notice.text}"
         for notice in overview.attention
     ]
-    say_list("Needing attention", lines, "The report")
+    say_list("Needing attention", lines, rest_in="The report")
     if overview.pending:
         say(f"Answers to mark with `rlcourse mark`: {overview.pending}")
     if alike := students_in(publication.copies):

@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
-from rlcourse._teaching import FILE, chosen_notebooks, course_option, say, trust_option
+from rlcourse._teaching import (
+    FILE,
+    chosen_notebooks,
+    course_option,
+    open_in_browser,
+    say,
+    trust_option,
+)
 
 
 @click.command()
@@ -51,8 +58,6 @@ def mark(
 
 def _serve(root: Path, name: str, port: int | None, opens_browser: bool, trusted: bool) -> None:
     import asyncio
-    import threading
-    import webbrowser
 
     from autograder.marking.server import MarkingServer
 
@@ -60,7 +65,7 @@ def _serve(root: Path, name: str, port: int | None, opens_browser: bool, trusted
         say(f"Mark at {address}")
         say("Marks are saved as you go. Ctrl-C ends this; `rlcourse export` then writes them out.")
         if opens_browser:
-            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+            open_in_browser(address)
 
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(MarkingServer(root, name, trusted).serve(port, announce))
@@ -76,9 +81,8 @@ def _share(
 
     with open_books(root) as books:
         require_current(books)
-        for path, count in write_shares(
-            Decks(books), notebooks, questions, out.with_suffix(".html"), parts
-        ):
+        shares = write_shares(Decks(books), notebooks, questions, out.with_suffix(".html"), parts)
+        for path, count in shares:
             say(f"Wrote {path}. Answers: {count}.")
     say("A share holds model answers and rubrics, and no names. It opens in any browser.")
 

@@ -23,9 +23,6 @@ def release(
     notebooks: tuple[str, ...], colab: bool, gradescope: bool, course: Path | None, out: Path | None
 ) -> None:
     """Make the student bundle, for all notebooks or those named."""
-    from autograder.building.colab import write_colab_notebooks
-    from autograder.building.release import write_bundle
-
     if colab and gradescope:
         raise click.UsageError("Choose one of --colab and --gradescope.")
     if course and not gradescope:
@@ -36,7 +33,13 @@ def release(
         out = out or Path("dist/rl-course-gradescope.zip")
         click.echo("\n".join(write_autograder(notebooks, out, course)))
     elif colab:
-        write_colab_notebooks(notebooks, out := out or Path("dist/rl-course-colab.zip"))
+        from autograder.building.colab import write_colab_notebooks
+
+        out = out or Path("dist/rl-course-colab.zip")
+        write_colab_notebooks(notebooks, out)
     else:
-        write_bundle(notebooks, out := out or Path("dist/rl-course.zip"))
+        from autograder.building.release import write_bundle
+
+        out = out or Path("dist/rl-course.zip")
+        write_bundle(notebooks, out)
     click.echo(f"Wrote {out}")

@@ -7,6 +7,8 @@ import click
 
 from rlcourse._setup.folders import remember, split_folder, work_folder
 
+_COPYING_SECONDS = 5
+
 
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, metavar="[DIR] [JUPYTER OPTIONS]")
@@ -34,9 +36,7 @@ def lab(arguments: tuple[str, ...]) -> None:
     if due := [path.name for path in notebooks if is_outdated(path)]:
         click.secho(f"There is a newer text of {', '.join(due)}.", fg="yellow", bold=True)
         click.echo(f"To get it and keep your work, run: {as_typed('update', folder)}")
-    # Of a newcomer's copies, which are all as old, the first.
-    last_saved = max(notebooks, key=lambda path: int(path.stat().st_mtime) // 5, default=None)
-    sys.exit(serving.serve(folder, options, start=added[0] if added else last_saved))
+    sys.exit(serving.serve(folder, options, start=added[0] if added else _last_saved(notebooks)))
 
 
 @click.command()
@@ -79,8 +79,11 @@ def check(notebooks: tuple[Path, ...]) -> None:
     answers are listed, and not judged.
     """
     from rlutils.submissions.reporting import report
+    from rlutils.updating.folder import notebooks_in
 
-    paths = [p for n in notebooks for p in (sorted(n.glob("*.ipynb")) if n.is_dir() else [n])]
+    paths = []
+    for given in notebooks:
+        paths += notebooks_in(given) if given.is_dir() else [given]
     if not paths:
         raise click.ClickException("There are no notebooks in that folder.")
     results = []
@@ -88,6 +91,13 @@ def check(notebooks: tuple[Path, ...]) -> None:
         click.secho(str(path), bold=True)
         results.append(report(path))
     sys.exit(0 if all(results) else 1)
+
+
+def _last_saved(notebooks: list[Path]) -> Path | None:
+    """Of a newcomer's copies, which were all made within moments, the first."""
+    saved = {path: path.stat().st_mtime for path in notebooks}
+    latest = max(saved.values(), default=0)
+    return next((path for path in notebooks if saved[path] > latest - _COPYING_SECONDS), None)
 
 
 def _own_folder(given: str | None) -> Path:

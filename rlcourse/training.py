@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
+TASKS = ("Swimmer", "Hopper", "HalfCheetah")
 MAX_SEEDS, MAX_ITERATIONS = 1000, 100_000
 
 
 @click.command()
-@click.argument("task", type=click.Choice(["Swimmer", "Hopper", "HalfCheetah"], False))
+@click.argument("task", type=click.Choice(TASKS, case_sensitive=False))
 @click.option(
     "--notebook",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -13,9 +13,9 @@ from tests.grading.habits import with_cells
 
 
 def test_a_solved_notebook_passes_under_any_name(tmp_path):
-    assert "5 of 5 exercises pass" in rlcourse(
-        "check", hand_in(tmp_path, "me", solved(), "x.ipynb")
-    )
+    hand_in(tmp_path, "me", solved(), "x.ipynb")
+    hand_in(tmp_path, "me", b"what macOS leaves on a memory stick", "._x.ipynb")
+    assert "5 of 5 exercises pass" in rlcourse("check", tmp_path / "me")
 
 
 def test_it_sees_the_notebooks_folder_and_lists_the_written_answers(tmp_path):

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import shlex
 import shutil
 import sqlite3
 import subprocess
@@ -288,10 +289,11 @@ def test_an_existing_nbgrader_course_keeps_its_settings(tmp_path, inbox):
 
 @pytest.mark.parametrize("lms", ["moodle", "canvas", "ilias", "blackboard"])
 def test_the_sample_class_from_download_to_upload(tmp_path, lms):
-    advice = rlcourse("sample", tmp_path, "--lms", lms, "--students", 6, "--notebook", "04")
+    folder = tmp_path / "my trial"
+    advice = rlcourse("sample", folder, "--lms", lms, "--students", 6, "--notebook", "04")
     for line in re.findall("rlcourse .*", advice):
-        assert "no row" not in rlcourse(*line.split()[1:])
-    assert len({row["student"] for row in rows(tmp_path / "course" / "scores.csv")}) == 6
+        assert "no row" not in rlcourse(*shlex.split(line)[1:])
+    assert len({row["student"] for row in rows(folder / "course" / "scores.csv")}) == 6
 
 
 def test_killed_and_concurrent_runs_end_with_the_marks_of_one_clean_run(tmp_path):
