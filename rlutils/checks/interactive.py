@@ -10,7 +10,7 @@ from rlutils.checks.experiment_cell import ExperimentCell
 from rlutils.checks.judging import Verdict, judge, judge_and_probe
 from rlutils.checks.limits import Meter
 from rlutils.checks.prerequisites import missing_cell
-from rlutils.checks.recordings import load_recording, notebook_of, trial_named
+from rlutils.checks.recordings import load_recording, trial_named
 from rlutils.errors import CourseError
 
 
@@ -53,7 +53,7 @@ def ready(*names: str) -> bool:
     if waiting:
         say(f"○ This experiment waits for {' and '.join(waiting)}.", explaining.GREY)
         return False
-    if names and (advice := missing_cell(caller, notebook_of(names[0]))):
+    if advice := missing_cell(caller, names):
         say(advice, explaining.GREY)
         return False
     if unrepaired:

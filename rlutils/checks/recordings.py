@@ -152,7 +152,11 @@ def notebook_of(name: str) -> str:
 
 
 def _path_of(name: str) -> Path:
-    for path in RECORDED.rglob("*.json"):
-        if path.stem == name:
-            return path
+    if isinstance(name, str) and name in _paths():
+        return _paths()[name]
     raise CourseError(f'No exercise is called {name!r}. Give its name in quotes: check("softmax").')
+
+
+@cache
+def _paths() -> dict[str, Path]:
+    return {path.stem: path for path in RECORDED.rglob("*.json")}

@@ -70,6 +70,7 @@ def test_a_greedy_answer_is_warned_of_the_memory_limit(monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("notebook", "line", "needs"),
     [
+        ("00", "play(env, drive, seed)", "`def play …`"),
         ("05", "draw.races(", "`def estimate_with_full_return …`"),
         ("05", "draw.horizon_sweep(", "`def estimate_with_gamma_t …`"),
         ("06", "draw.spreads(", "`helped = …`"),
@@ -85,6 +86,12 @@ def test_an_experiment_run_out_of_turn_names_the_cell_that_it_needs(notebook, li
     exec(next(cell for cell in cells if cell.startswith("import ")), namespace)
     exec(next(cell for cell in cells if line in cell), namespace)
     assert f"First run the cell that holds {needs}" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("names", ["", f"'{TARGET}'"])
+def test_a_name_of_the_students_own_is_left_to_python(names, capsys):
+    with pytest.raises(NameError, match="my_throw"):
+        run(answer(f"return {RIGHT}") + f"if ready({names}):\n    my_throw.mine()", capsys)
 
 
 def test_experiments_in_a_kernel_ration_printing_and_stop_only_themselves():
