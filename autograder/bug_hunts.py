@@ -10,8 +10,8 @@ _TEXT_CELL = re.compile(r"^# %% \[markdown\].*\n((?:(?!# %%)#.*\n)+)", re.M)
 
 
 def faulty_function(statement: str, name: str) -> str | None:
-    found = (match for match in _FENCED_FUNCTION.finditer(statement) if match[2] == name)
-    return next((match[1] for match in found), None)
+    sources = (source for source, found in _FENCED_FUNCTION.findall(statement) if found == name)
+    return next(sources, None)
 
 
 def without_function(statement: str, name: str) -> str:

@@ -46,14 +46,16 @@ def fresh_recording(exercise: Exercise) -> Recording:
     """The visible recording that the specification gives as it stands."""
     drawn = _draw(exercise, exercise.cases, seed=0, draws=[0])
     cases = [_worked(exercise, _record_case(exercise, case)) for case in drawn]
+
+    def outcomes(answer: Answer) -> list[Outcome]:
+        return [_outcome(exercise, answer, case.arguments) for case in cases]
+
     mistakes = [
-        RecordedMistake(
-            m.name, m.message, [_outcome(exercise, m.answer, c.arguments) for c in cases]
-        )
-        for m in exercise.whole_mistakes
-        if m.message
+        RecordedMistake(mistake.name, mistake.message, outcomes(mistake.answer))
+        for mistake in exercise.whole_mistakes
+        if mistake.message
     ]
-    found, faulty = _probes(exercise, cases), exercise.faulty
+    found = _probes(exercise, cases)
     table = _table(exercise, [probe.case for probe in found if probe.catalogued])
     return replace(
         _recording(exercise, cases),
@@ -61,7 +63,7 @@ def fresh_recording(exercise: Exercise) -> Recording:
         probes=found,
         table=table,
         symptoms=exercise.symptoms,
-        bug=[_outcome(exercise, faulty, c.arguments) for c in cases] if faulty else [],
+        bug=outcomes(exercise.faulty) if exercise.faulty else [],
     )
 
 

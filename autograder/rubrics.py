@@ -34,6 +34,7 @@ Rubric = Sequence[RubricItem]
 def rubric_for(notebook: str, task: str, points: float, edits: Rubric = ()) -> list[RubricItem]:
     """The master's items, scaled to the question's `points`, with a course's own `edits`."""
     items = master_rubrics(notebook).get(task, [])
+    # Without an item that gives points, deductions stay as they are.
     full = sum(max(item.points, 0) for item in items) or points or 1
     scaled = (replace(item, points=round(item.points * points / full, 4)) for item in items)
     nothing = RubricItem(NOTHING, 0, "Earns no marks", "")

@@ -36,7 +36,10 @@ def write_sample_class(
     sheet = folder / f"{lms}-grades.csv" if lms in ("moodle", "canvas") else None
     if download.exists() or (sheet and sheet.exists()):
         raise CourseError(f"{folder} already holds a {lms} download. Choose another folder.")
-    students = [Student(f"s{n:04}", f"Student {n:03}", str(1000 + n)) for n in range(1, size + 1)]
+    students = [
+        Student(f"s{n:04}", name=f"Student {n:03}", lms_user_id=str(1000 + n))
+        for n in range(1, size + 1)
+    ]
     pack(lms, _hand_ins(students, notebooks, random.Random(seed), outputs), download)
     if sheet:
         pack_sheet(lms, students, sheet, sum(load_assignment(name).points for name in notebooks))
@@ -105,8 +108,10 @@ def _messy(name: str, notebook: dict[str, Any], rng: random.Random) -> tuple[str
     if rng.random() < 0.1:
         for cell in notebook["cells"]:
             cell["metadata"] = {}
-    content = codecs.BOM_UTF8 * (rng.random() < 0.05) + json.dumps(notebook, indent=1).encode()
+    content = json.dumps(notebook, indent=1).encode()
+    if rng.random() < 0.05:
+        content = codecs.BOM_UTF8 + content
     if rng.random() < 0.01:
         content = content[: len(content) // 2]
     file_names = [f"{name}.ipynb", f"{name} (1).ipynb", f"week{name[:2]}.ipynb"]
-    return rng.choices(file_names, [8, 1, 1])[0], content
+    return rng.choices(file_names, weights=[8, 1, 1])[0], content

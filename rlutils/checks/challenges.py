@@ -16,10 +16,8 @@ def challenge(score: float, to_beat: float, what: str, *, lower_is_better: bool 
     if beaten:
         say(f"★ {result}, which beats {target}.", explaining.GREEN)
     else:
-        say(
-            f"☆ {result}. Get it {'below' if lower_is_better else 'above'} {target}.",
-            explaining.GREY,
-        )
+        side = "below" if lower_is_better else "above"
+        say(f"☆ {result}. Get it {side} {target}.", explaining.GREY)
 
 
 def _shown(number: float, digits: int) -> str:

@@ -18,7 +18,7 @@ def agree(expected: Any, got: Any, tolerance: float) -> bool:
         )
     if isinstance(expected, list):
         return (
-            (isinstance(got, list) or (isinstance(got, np.ndarray) and got.ndim > 0))
+            _is_sequence(got)
             and len(expected) == len(got)
             and all(agree(a, b, tolerance) for a, b in zip(expected, got, strict=True))
         )
@@ -56,8 +56,8 @@ def paired_parts(expected: Any, got: Any) -> list[tuple[str, Any, Any]]:
     """The name of each part of a result, with what was expected and what came. Or the whole."""
     if isinstance(expected, dict) and isinstance(got, dict) and expected.keys() == got.keys():
         return [(key, expected[key], got[key]) for key in expected]
-    is_sequence = isinstance(got, list) or (isinstance(got, np.ndarray) and got.ndim > 0)
-    if isinstance(expected, list) and is_sequence and 0 < len(expected) == len(got) <= MAX_PARTS:
+    are_sequences = isinstance(expected, list) and _is_sequence(got)
+    if are_sequences and 0 < len(expected) == len(got) <= MAX_PARTS:
         return [(f"result[{i}]", expected[i], got[i]) for i in range(len(got))]
     return [("", expected, got)]
 
@@ -68,3 +68,7 @@ def without_stray_axes(expected: Any, got: Any) -> Any:
     if right is None or numbers is None or right.squeeze().shape != numbers.squeeze().shape:
         return got
     return numbers.reshape(right.shape)
+
+
+def _is_sequence(data: Any) -> bool:
+    return isinstance(data, list) or (isinstance(data, np.ndarray) and data.ndim > 0)

@@ -165,10 +165,10 @@ class _Examination:
             )
         for result, repeat, known in zip(self.results, self.repeats, explained, strict=False):
             if names := self._integers_that_matter(result, repeat, known):
+                verb = "holds" if len(names) == 1 else "hold"
                 yield Cause(
                     INTEGERS,
-                    f"It behaves differently when {' and '.join(names)} "
-                    f"hold{'s' if len(names) < 2 else ''} "
+                    f"It behaves differently when {' and '.join(names)} {verb} "
                     f"integers than on the same numbers as floats. {why}",
                 )
                 return
@@ -209,7 +209,7 @@ class _Examination:
 
 
 def _without_result(result: Result, trial: Trial) -> str:
-    kind, text = result.outcome[:2]
+    kind, text = result.outcome.kind, result.outcome.value
     if kind is Kind.RAISED:
         return translated(result.outcome, result.case.arguments, isinstance(trial, TorchTrial))
     if kind is Kind.OPEN:

@@ -38,7 +38,8 @@ def remarks(
 def difference(result: Result, tolerance: float) -> str:
     """What one wrong result looks like beside the right one."""
     parts = paired_parts(result.expected, result.outcome.value)
-    key, wanted, found = next((p for p in parts if not agree(p[1], p[2], tolerance)), parts[0])
+    wrong = ((key, wanted, got) for key, wanted, got in parts if not agree(wanted, got, tolerance))
+    key, wanted, found = next(wrong, parts[0])
     subject = _subject(key)
     if found is None:
         return f"{subject} is None. Is a `return` missing?"
@@ -78,7 +79,9 @@ def assumed_shapes(fine: Sequence[Result], failing: Sequence[Result]) -> Iterato
     """An argument whose number of axes decides whether the answer works."""
     # An edge case may come out right by luck.
     fine = [result for result in fine if not result.case.edge]
-    for name in fine[0].case.arguments if len(fine) > 1 else ():
+    if len(fine) < 2:
+        return
+    for name in fine[0].case.arguments:
         works = {_axes(result.case.arguments.get(name)) for result in fine}
         fails = {_axes(result.case.arguments.get(name)) for result in failing}
         if works.isdisjoint(fails):
@@ -185,6 +188,7 @@ def _unit_weights(probed: Probed, tolerance: float) -> Iterator[str]:
             continue
         rights = np.array([result.expected for result in results], dtype=float)
         gots = np.array([result.outcome.value for result in results], dtype=float)
+        # The rows are the case itself, the argument all 0, and then each single 1.
         right, got = rights[2:] - rights[1], gots[2:] - gots[1]
         where = f"In the case “{origin.case.label}”"
         combined = gots[1] + np.tensordot(origin.case.arguments[name], got, axes=1)

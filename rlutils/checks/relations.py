@@ -9,7 +9,7 @@ import numpy as np
 from rlutils.checks.comparing import as_numbers, close
 from rlutils.checks.recordings import RecordedCase
 
-# A rule must hold this many times, and on more numbers than it has freedom to fit.
+# A rule must hold on this many wrong results.
 MIN_SAMPLES = 2
 
 _REARRANGEMENTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
@@ -56,8 +56,8 @@ def relation(subject: str, samples: Sequence[Sample], tolerance: float) -> str:
     rules = _Rules(subject, samples, tolerance)
     if len(rules.wrong) < MIN_SAMPLES:
         return ""
-    sentences = itertools.chain(rules.copies(), rules.rearrangements(), rules.factors())
-    return next(itertools.chain(sentences, rules.offsets()), "")
+    kinds = rules.copies(), rules.rearrangements(), rules.factors(), rules.offsets()
+    return next(itertools.chain(*kinds), "")
 
 
 def quantities(case: RecordedCase) -> dict[str, np.ndarray]:
@@ -75,6 +75,15 @@ def quantities(case: RecordedCase) -> dict[str, np.ndarray]:
                 found[f"`{name}.size`"] = value.size
     numbers = {name: as_numbers(value) for name, value in (found | case.steps).items()}
     return {name: value for name, value in numbers.items() if value is not None}
+
+
+class _Factor(NamedTuple):
+    """The result, less the argument `start`, is off by constant × name ** power."""
+
+    start: str
+    name: str
+    power: int
+    constant: float
 
 
 class _Rules:
@@ -100,23 +109,22 @@ class _Rules:
         """Of the whole result, or of its change from an argument such as θ."""
         first = self.wrong[0]
         terms = self.terms[id(first)]
-        starts = [
-            n
-            for n in first.case.arguments
-            if np.shape(terms.get(f"`{n}`", ())) == first.right.shape
+        like_result = [
+            name
+            for name in first.case.arguments
+            if np.shape(terms.get(f"`{name}`", ())) == first.right.shape
         ]
+        readings = [("", 1), *itertools.product(self.names, (1, -1, 2, -2))]
         fits = [
-            (constant != 1, order, start, name, power, constant)
-            for start in ["", *starts[:1]]
-            for order, (name, power) in enumerate(
-                [("", 1), *itertools.product(self.names, (1, -1, 2, -2))]
-            )
-            if (constant := self._factor(start, name, power))
+            _Factor(start, name, power, constant)
+            for name, power in readings
+            for start in ["", *like_result[:1]]
+            if (constant := self._constant(start, name, power))
         ]
         # A bare constant is the simplest reading. After it, a term that needs no constant.
-        for *_, start, name, power, constant in sorted(fits, key=lambda f: (bool(f[3]), *f[:2])):
-            subject = f"The change from `{start}`" if start else self.subject
-            yield f"{subject} {_times(constant, name, power)}"
+        for fit in sorted(fits, key=lambda fit: (bool(fit.name), fit.constant != 1)):
+            subject = f"The change from `{fit.start}`" if fit.start else self.subject
+            yield f"{subject} {_times(fit.constant, fit.name, fit.power)}"
 
     def offsets(self) -> Iterator[str]:
         for name, sign in itertools.product(self.names, (1, -1)):
@@ -131,7 +139,7 @@ class _Rules:
                 more = "more" if gap > 0 else "less"
                 yield f"{self.subject} is always {abs(gap):.4g} {more} than the right one."
 
-    def _factor(self, start: str, name: str, power: int) -> float:
+    def _constant(self, start: str, name: str, power: int) -> float:
         """The constant with which this reading fits, or 0."""
 
         def origin(sample: Sample) -> np.ndarray | float:

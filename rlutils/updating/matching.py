@@ -8,6 +8,7 @@ from rlutils.updating.editions import COURSE_ID, Json, digest
 from rlutils.updating.wording import shared, title
 
 _BLANK_ANSWER = digest({"source": PLACEHOLDER})
+_LEAST_FIT = 0.5
 
 
 @dataclass(eq=False)
@@ -37,22 +38,22 @@ class Entry:
 def match(old: Sequence[Entry], new: Sequence[Entry]) -> None:
     """Set the places of `old`, by the surest signs first. No two get the same."""
     _disown_copies(old)
-    theirs = [entry for entry in old if entry.given or entry.cell.grade_id]
-    theirs.sort(key=lambda entry: not entry.is_numbered)
+    handed_out = [entry for entry in old if entry.given or entry.cell.grade_id]
+    handed_out.sort(key=lambda entry: not entry.is_numbered)
 
     def pair(entries: Sequence[Entry], fit: Callable[[Entry, Entry], float]) -> None:
         free = sorted(set(range(len(new))) - {entry.place for entry in old})
         for entry in (entry for entry in entries if entry.place is None):
             fits = {at: fit(entry, new[at]) for at in free}
-            if fits and fits[best := max(fits, key=fits.__getitem__)] >= 0.5:
+            if fits and fits[best := max(fits, key=fits.__getitem__)] >= _LEAST_FIT:
                 entry.place = best
                 free.remove(best)
 
-    pair(theirs, lambda a, b: bool(a.cell.grade_id) and a.cell.grade_id == b.cell.grade_id)
-    pair(theirs, lambda a, b: a.given == b.given != _BLANK_ANSWER)
+    pair(handed_out, _has_same_grade_id)
+    pair(handed_out, _was_given_the_same)
     pair(old, _defines_the_exercise)
     _pair_prompts(old, new)
-    pair(theirs, _likeness)
+    pair(handed_out, _likeness)
     _pair_followers(old, new)
 
 
@@ -64,6 +65,15 @@ def _disown_copies(old: Sequence[Entry]) -> None:
         if identity in seen and not entry.is_numbered and identity != (_BLANK_ANSWER, None):
             entry.given, entry.is_untouched = None, False
         seen.add(identity)
+
+
+def _has_same_grade_id(entry: Entry, successor: Entry) -> bool:
+    return bool(entry.cell.grade_id) and entry.cell.grade_id == successor.cell.grade_id
+
+
+def _was_given_the_same(entry: Entry, successor: Entry) -> bool:
+    """All written answers begin alike, so that is no sign for them."""
+    return entry.given == successor.given and entry.given != _BLANK_ANSWER
 
 
 def _defines_the_exercise(entry: Entry, successor: Entry) -> bool:
@@ -106,4 +116,6 @@ def _likeness(entry: Entry, successor: Entry) -> float:
     if a.kind != b.kind or a.grade_id or b.grade_id or entry.is_answer:
         return 0
     same_heading = a.kind != "code" and a.source[:1] == "#" and title(a.source) == title(b.source)
-    return same_heading + min(shared(a.source, b.source), 2 * shared(b.source, a.source))
+    # The student's cell must hold the new wording, and may well hold more.
+    overlap = min(shared(a.source, b.source), 2 * shared(b.source, a.source))
+    return overlap + 1 if same_heading else overlap
