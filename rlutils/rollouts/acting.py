@@ -7,7 +7,7 @@ import numpy as np
 from rlutils.rollouts.job import Job, Tape
 from rlutils.rollouts.layers import call_forward
 from rlutils.rollouts.policies import GAUSSIAN, GREEDY, SOFTMAX, Actor
-from rlutils.worlds.compiling import inlined
+from rlutils.worlds.compiling import inlined, short_loops
 from rlutils.worlds.streams import normal, uniform
 
 LOG_ROOT_TWO_PI = 0.5 * math.log(2 * math.pi)
@@ -25,12 +25,12 @@ def seconds_to_act(actor: Actor) -> float:
 
 
 @inlined
-def _dot(weights: np.ndarray, first: int, work: np.ndarray, size: int) -> float:
-    total = 0.0
-    for i in range(size):
-        # Unsigned indices spare the test for a negative one.
-        total += weights[np.uint64(first + i)] * work[np.uint64(i)]
-    return total
+def _normalise(
+    observation: np.ndarray, shift: np.ndarray, scale: np.ndarray, inputs: np.ndarray
+) -> None:
+    """Apart from `act`, so that it is vectorised: Catch has fifty observations."""
+    for i in range(len(observation)):
+        inputs[i] = (observation[i] - shift[i]) * scale[i]
 
 
 @inlined
@@ -43,23 +43,26 @@ def act(
     t: int,
     work: np.ndarray,
     action: np.ndarray,
-    tape: Tape,
+    with_log_prob: bool,
 ) -> float:
     """Write policy b's action at step t of the episode `key`. A discrete one is `action[0]`.
 
     `forward` is the actor's `forward_address`. For a random policy, this leaves ∂ log π / ∂ output
-    in `work`, where `note` finds it, and returns log π if the tape has room for it.
+    in `work`, where `note` finds it, and returns log π if that is asked for.
     """
+    short_loops()
     d, outputs, log_prob = len(observation), actor.std.shape[1], 0.0
     weights = actor.weights[b]
-    for i in range(d):
-        work[i] = (observation[i] - actor.shift[b, i]) * actor.scale[b, i]
+    _normalise(observation, actor.shift[b], actor.scale[b], work)
     if forward:
         widths, layers = actor.widths.ctypes.data, len(actor.widths) - 1
         call_forward(forward, weights.ctypes.data, widths, layers, actor.relu, work.ctypes.data)
     else:
         for a in range(outputs):
-            work[d + a] = _dot(weights, a * d, work, d)
+            row, total = weights[a * d :], 0.0
+            for i in range(d):
+                total += row[i] * work[i]
+            work[d + a] = total
 
     output = work[d:]
     if actor.kind in (SOFTMAX, GREEDY):
@@ -76,7 +79,7 @@ def act(
             for a in range(outputs - 1):
                 draw -= output[a]
                 chosen += draw >= 0
-            if len(tape.log_probs):
+            if with_log_prob:
                 log_prob = math.log(output[chosen] / total)
             for a in range(outputs):
                 output[a] = (a == chosen) - output[a] / total
@@ -88,16 +91,18 @@ def act(
                 noise = normal(~key, t * outputs + a)
                 action[a] += actor.std[b, a] * noise
                 output[a] = noise / actor.std[b, a]
-                if len(tape.log_probs):
+                if with_log_prob:
                     log_prob -= 0.5 * noise * noise + math.log(actor.std[b, a]) + LOG_ROOT_TWO_PI
     return log_prob
 
 
 @inlined
 def _keep(rows: np.ndarray, row: int, values: np.ndarray) -> None:
+    short_loops()
     if len(rows):
-        for i in range(rows.shape[1]):
-            rows[row, i] = values[i]
+        kept = rows[row]
+        for i in range(len(kept)):
+            kept[i] = values[i]
 
 
 @inlined
@@ -112,6 +117,7 @@ def note(
     log_prob: float,
 ) -> None:
     """Record what the tape has room for of episode n's step, bar its reward. Call after `act`."""
+    short_loops()
     d = len(observation)
     if len(tape.sums):
         for i in range(d):
@@ -123,8 +129,8 @@ def note(
     if len(tape.log_probs):
         tape.log_probs[row, 0] = log_prob
     if len(tape.scores):
-        a = 0
-        while a * d < tape.scores.shape[1]:
+        scores, by_output = tape.scores[row], work[d:]
+        while len(scores):  # One output's d scores at a time: counting outputs takes a division.
             for i in range(d):
-                tape.scores[row, a * d + i] = work[d + a] * work[i]
-            a += 1
+                scores[i] = by_output[0] * work[i]
+            scores, by_output = scores[d:], by_output[1:]

@@ -7,10 +7,10 @@ idle. The arithmetic here is that of the general loop, in the same order: result
 import numpy as np
 
 from rlutils.rollouts.job import Job, Tape, blank_tape
-from rlutils.rollouts.policies import GREEDY, Actor
+from rlutils.rollouts.policies import GREEDY
 from rlutils.rollouts.threads import spread
 from rlutils.worlds import cartpole
-from rlutils.worlds.compiling import inlined, kernel
+from rlutils.worlds.compiling import inlined, kernel, short_loops
 
 LANES = 16
 SECONDS_PER_STEP = 2e-9
@@ -30,35 +30,41 @@ def suits(job: Job) -> bool:
 
 def run(job: Job) -> Tape:
     tape, count = blank_tape(job, state_size=4), len(job.keys)
+    # Only the arrays that are used: each one lengthens both compiling and every call.
+    policies = job.actor.weights, job.actor.shift, job.actor.scale
+    results = tape.lengths, tape.terminated, tape.sums
 
     def work(first: int, stop: int) -> None:
         keys, lanes = job.keys[:stop], np.zeros(SIZE)
-        _play(job.actor, keys, first, job.episodes, job.horizon, lanes, tape)
+        _play(policies, keys, first, job.episodes, job.horizon, lanes, results)
 
     spread(work, count, count * job.horizon * SECONDS_PER_STEP)
+    tape.returns[:] = tape.lengths
     return tape
 
 
 @inlined
-def _begin(lane: np.ndarray, actor: Actor, b: int, n: int, key: int) -> None:
-    cartpole.reset((), lane[::LANES], key)
+def _begin(lane: np.ndarray, policies: tuple, b: int, n: int, key: int) -> None:
+    weights, shift, scale = policies
     for i in range(4):
         row = i * LANES
+        lane[STATE + row] = cartpole.first_coordinate(key, i)
         lane[SUMS + row] = lane[SQUARES + row] = 0
-        lane[SHIFT + row], lane[SCALE + row] = actor.shift[b, i], actor.scale[b, i]
-        lane[LEFT + row], lane[RIGHT + row] = actor.weights[b, i], actor.weights[b, 4 + i]
+        lane[SHIFT + row], lane[SCALE + row] = shift[b, i], scale[b, i]
+        lane[LEFT + row], lane[RIGHT + row] = weights[b, i], weights[b, 4 + i]
     lane[STEPS], lane[EPISODE] = 0, n
 
 
 @inlined
-def _finish(lane: np.ndarray, tape: Tape) -> None:
-    n = int(lane[EPISODE])
-    tape.returns[n], tape.lengths[n] = lane[STEPS], int(lane[STEPS])
-    tape.terminated[n] = cartpole.failed(lane[STATE], lane[STATE + 2 * LANES])
-    if len(tape.sums):
+def _finish(lane: np.ndarray, results: tuple) -> None:
+    lengths, terminated, sums = results
+    n = np.int64(lane[EPISODE])
+    lengths[n] = lane[STEPS]
+    terminated[n] = cartpole.failed(lane[STATE], lane[STATE + 2 * LANES])
+    if len(sums):
         for i in range(4):
-            tape.sums[n, 0, i] = lane[SUMS + i * LANES]
-            tape.sums[n, 1, i] = lane[SQUARES + i * LANES]
+            sums[n, 0, i] = lane[SUMS + i * LANES]
+            sums[n, 1, i] = lane[SQUARES + i * LANES]
     lane[EPISODE] = IDLE
 
 
@@ -90,28 +96,28 @@ def _step_all(lanes: np.ndarray, width: int, horizon: int) -> int:
 
 @kernel
 def _play(
-    actor: Actor,
+    policies: tuple,
     keys: np.ndarray,
     n: int,
     episodes: int,
     horizon: int,
     lanes: np.ndarray,
-    tape: Tape,
+    results: tuple,
 ) -> None:
     """Play episodes n onwards. A lane takes the next one as soon as its own ends."""
-    width = min(LANES, len(keys) - n)
+    short_loops()
+    width = busy = min(LANES, len(keys) - n)
     for j in range(width):
-        _begin(lanes[j:], actor, n // episodes, n, keys[n])
+        _begin(lanes[j:], policies, n // episodes, n, keys[n])
         n += 1
-    busy = width
     while busy:
         if not _step_all(lanes, width, horizon):
             continue
         for j in range(width):
             if lanes[ENDED + j]:
-                _finish(lanes[j:], tape)
+                _finish(lanes[j:], results)
                 if n < len(keys):
-                    _begin(lanes[j:], actor, n // episodes, n, keys[n])
+                    _begin(lanes[j:], policies, n // episodes, n, keys[n])
                     n += 1
                 else:
                     busy -= 1

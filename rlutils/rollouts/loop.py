@@ -19,7 +19,7 @@ from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape, bytes_per_step
 from rlutils.rollouts.layers import forward_address
 from rlutils.rollouts.policies import Actor
 from rlutils.rollouts.threads import spread
-from rlutils.worlds.compiling import kernel
+from rlutils.worlds.compiling import kernel, short_loops
 
 # Unused floats around a thread's scratch space, so that no two threads share a cache line.
 PADDING = 16
@@ -66,7 +66,9 @@ def episode_kernel(world: Any) -> Callable[..., None]:
     """The loop, compiled for a world's module. A closure over functions could not be cached."""
 
     def play_episodes(tables: tuple, actor: Actor, chunk: Chunk, tape: Tape) -> None:
+        short_loops()
         state, observation, action, work = chunk.state, chunk.observation, chunk.action, chunk.work
+        forward, with_log_prob = chunk.forward, len(tape.log_probs) > 0
         row = tape.starts[chunk.first]
         for n in range(chunk.first, chunk.stop):
             tape.starts[n] = row
@@ -75,7 +77,7 @@ def episode_kernel(world: Any) -> Callable[..., None]:
             total = 0.0
             for t in range(chunk.horizon):
                 world.observe(tables, state, observation)
-                log_prob = act(actor, chunk.forward, b, observation, key, t, work, action, tape)
+                log_prob = act(actor, forward, b, observation, key, t, work, action, with_log_prob)
                 note(tape, n, row + t, state, observation, work, action, log_prob)
                 reward, terminated = world.step(tables, state, action, key, t)
                 if len(tape.rewards):

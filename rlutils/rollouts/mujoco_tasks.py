@@ -17,7 +17,7 @@ from rlutils.rollouts.job import Job, Tape
 from rlutils.rollouts.loop import Chunk, episode_kernel, run_kernel
 from rlutils.rollouts.policies import Actor
 from rlutils.worlds import mujoco_library as library
-from rlutils.worlds.compiling import inlined
+from rlutils.worlds.compiling import inlined, short_loops
 from rlutils.worlds.streams import normal, uniform
 
 # An overestimate, so that threads take full-length episodes one at a time and finish together.
@@ -64,6 +64,7 @@ class Simulator(NamedTuple):
 
 @inlined
 def _read_state(simulator: Simulator, state: np.ndarray) -> None:
+    short_loops()
     positions = len(simulator.qpos)
     for i in range(len(state)):
         state[i] = simulator.qpos[i] if i < positions else simulator.qvel[i - positions]
@@ -71,6 +72,7 @@ def _read_state(simulator: Simulator, state: np.ndarray) -> None:
 
 @inlined
 def reset(simulator: Simulator, state: np.ndarray, key: int) -> None:
+    short_loops()
     task, qpos, qvel = simulator.task, simulator.qpos, simulator.qvel
     library.mj_resetData(simulator.model, simulator.data)
     for i in range(len(qpos)):
@@ -86,6 +88,7 @@ def reset(simulator: Simulator, state: np.ndarray, key: int) -> None:
 @inlined
 def observe(simulator: Simulator, state: np.ndarray, observation: np.ndarray) -> None:
     """The state without its first coordinates, which say where on the floor the robot is."""
+    short_loops()
     hidden, limit = len(state) - len(observation), simulator.task.observed_speed_limit
     for i in range(hidden, len(state)):
         is_speed = i >= len(simulator.qpos)
@@ -94,6 +97,7 @@ def observe(simulator: Simulator, state: np.ndarray, observation: np.ndarray) ->
 
 @inlined
 def _hopper_is_healthy(state: np.ndarray) -> bool:
+    short_loops()
     healthy = state[1] > HOPPER_MIN_HEIGHT and abs(state[2]) < HOPPER_MAX_ANGLE
     for i in range(2, len(state)):
         healthy = healthy and abs(state[i]) < HOPPER_MAX_STATE
@@ -104,6 +108,7 @@ def _hopper_is_healthy(state: np.ndarray) -> bool:
 def step(
     simulator: Simulator, state: np.ndarray, action: np.ndarray, key: int, t: int
 ) -> tuple[float, bool]:
+    short_loops()
     task, effort = simulator.task, 0.0
     for i in range(len(action)):
         simulator.ctrl[i] = min(1.0, max(-1.0, action[i]))

@@ -12,7 +12,7 @@ from rlutils.rollouts.kernels import SECONDS_PER_STEP, Compiled
 from rlutils.rollouts.loop import Chunk, new_chunk
 from rlutils.rollouts.policies import Actor
 from rlutils.rollouts.threads import spread
-from rlutils.worlds.compiling import kernel
+from rlutils.worlds.compiling import kernel, short_loops
 from rlutils.worlds.streams import following_key
 
 
@@ -41,7 +41,9 @@ def _segment_kernel(world: Any) -> Callable[..., None]:
     def play_segments(
         tables: tuple, actor: Actor, chunk: Chunk, tape: Tape, progress: Progress, after: Outcomes
     ) -> None:
+        short_loops()
         observation, action, work = chunk.observation, chunk.action, chunk.work
+        forward, with_log_prob = chunk.forward, True
         for n in range(chunk.first, chunk.stop):
             state, t, total = progress.states[n], progress.times[n], progress.totals[n]
             key, b = chunk.keys[n], n // chunk.episodes
@@ -49,7 +51,7 @@ def _segment_kernel(world: Any) -> Callable[..., None]:
                 if t == 0:
                     world.reset(tables, state, key)
                 world.observe(tables, state, observation)
-                log_prob = act(actor, chunk.forward, b, observation, key, t, work, action, tape)
+                log_prob = act(actor, forward, b, observation, key, t, work, action, with_log_prob)
                 note(tape, n, row, state, observation, work, action, log_prob)
                 reward, terminated = world.step(tables, state, action, key, t)
                 world.observe(tables, state, after.observations[row])

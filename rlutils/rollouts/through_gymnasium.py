@@ -16,7 +16,7 @@ from rlutils.rollouts.acting import act, note, work_size
 from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape
 from rlutils.rollouts.layers import forward_address
 from rlutils.rollouts.policies import Actor
-from rlutils.worlds.compiling import THREADS, kernel
+from rlutils.worlds.compiling import THREADS, kernel, short_loops
 from rlutils.worlds.tabular import TabularEnv, TabularMDP
 
 # Workers take about a second to start, so they start once this much work could have been shared.
@@ -100,8 +100,10 @@ def _decide(
     action: np.ndarray,
 ) -> None:
     """Named tuples are slow to pass from Python, so they arrive as plain ones."""
+    short_loops()
     record = Tape(*tape)
-    log_prob = act(Actor(*actor), forward, 0, observation, key, t, work, action, record)
+    with_log_prob = len(record.log_probs) > 0
+    log_prob = act(Actor(*actor), forward, 0, observation, key, t, work, action, with_log_prob)
     note(record, 0, t, observation, observation, work, action, log_prob)
 
 

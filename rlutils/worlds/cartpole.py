@@ -47,9 +47,15 @@ def failed(x: float, angle: float) -> bool:
 
 
 @inlined
+def first_coordinate(key: int, i: int) -> float:
+    """Coordinate i of the state in which the episode `key` starts."""
+    return 0.1 * uniform(key, i) - 0.05
+
+
+@inlined
 def reset(tables: tuple, state: np.ndarray, key: int) -> None:
     for i in range(4):
-        state[i] = 0.1 * uniform(key, i) - 0.05
+        state[i] = first_coordinate(key, i)
 
 
 @inlined

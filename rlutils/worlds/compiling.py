@@ -4,6 +4,7 @@ No such function may allocate an array. In return Numba counts no references, wh
 otherwise cost more than a step of CartPole. There is no fast-math, so results are reproducible.
 """
 
+import gc
 import sys
 import zlib
 from collections.abc import Callable
@@ -14,7 +15,8 @@ from types import ModuleType
 from typing import Any
 
 import numba
-from numba.extending import register_jitable
+from numba.core import event
+from numba.extending import lower_builtin, register_jitable, type_callable
 
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
@@ -43,6 +45,42 @@ def c_function(function: Callable[..., Any], signature: Any) -> Any:
     """Compile a function that kernels call by its `address`. It is cached on disk."""
     compile_ = numba.cfunc(signature, cache=True, error_model="numpy")
     return compile_(_named_by_sources(function, None))
+
+
+def short_loops() -> None:
+    """Call this first in a compiled function whose loops run only a few times.
+
+    They are then neither unrolled nor vectorised, which would double the time to compile them.
+    """
+
+
+@type_callable(short_loops)
+def _type_short_loops(context: Any) -> Any:
+    return lambda: numba.void
+
+
+@lower_builtin(short_loops)
+def _emit_short_loops(context: Any, builder: Any, *_: Any) -> Any:
+    builder.function.attributes.add("optsize")
+    return context.get_dummy_value()
+
+
+class _PauseGarbageCollection(event.Listener):
+    """Compiling makes so many objects that collecting among them would take a tenth of its time."""
+
+    def __init__(self) -> None:
+        self._was_enabled: list[bool] = []  # One for each of the nested compilations.
+
+    def on_start(self, _: event.Event) -> None:
+        self._was_enabled.append(gc.isenabled())
+        gc.disable()
+
+    def on_end(self, _: event.Event) -> None:
+        if self._was_enabled.pop():
+            gc.enable()
+
+
+event.register("numba:compile", _PauseGarbageCollection())
 
 
 def _named_by_sources(function: Any, world: ModuleType | None) -> Any:

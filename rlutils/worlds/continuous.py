@@ -8,11 +8,12 @@ import gymnasium
 import numpy as np
 
 from rlutils.errors import CourseError
-from rlutils.worlds.compiling import inlined, kernel
+from rlutils.worlds.compiling import inlined, kernel, short_loops
 
 
 @inlined
 def observe_state(tables: tuple, state: np.ndarray, observation: np.ndarray) -> None:
+    short_loops()
     for i in range(len(state)):
         observation[i] = state[i]
 

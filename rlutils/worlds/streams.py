@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from rlutils.worlds.compiling import inlined, kernel
+from rlutils.worlds.compiling import inlined, kernel, short_loops
 
 
 @inlined
@@ -47,6 +47,7 @@ def normal(key: int, index: int) -> float:
 @kernel
 def fill_keys(seeds: np.ndarray, keys: np.ndarray) -> None:
     """Give each (policy, episode) a non-negative key, from one seed each or one for all."""
+    short_loops()
     for policy in range(keys.shape[0]):
         key = _subkey(seeds[0], policy) if len(seeds) == 1 else _subkey(seeds[policy], 0)
         for episode in range(keys.shape[1]):

@@ -1,7 +1,9 @@
+import gc
 import subprocess
 import sys
 
 import gymnasium
+import numba
 import numpy as np
 import pytest
 import scipy.special
@@ -22,6 +24,7 @@ from rlutils.rollouts import (
     threads,
     through_gymnasium,
 )
+from rlutils.worlds.compiling import short_loops
 
 STEPS = ["observations", "actions", "rewards", "scores"]
 SEEDS = st.integers(0, 2**63 - 1)
@@ -144,6 +147,19 @@ def test_a_huge_horizon_costs_nothing():
     played = rollout("rlutils/ShortCorridor-v0", Softmax([[0], [0]]), 0, 9, 10**15, "states")
     assert played.terminated.all()
     assert all(states[0] == 0 and states[-1] == 2 for states in played.split(played.states))
+
+
+@pytest.mark.parametrize("collecting", [True, False])
+def test_compiling_leaves_the_garbage_collector_as_it_was(collecting):
+    gc.enable() if collecting else gc.disable()
+    try:
+        assert numba.njit(lambda: short_loops())() is None
+        assert gc.isenabled() == collecting
+        with pytest.raises(numba.TypingError):
+            numba.njit(lambda: short_loops(1))()
+        assert gc.isenabled() == collecting
+    finally:
+        gc.enable()
 
 
 def test_a_new_process_loads_the_kernel_from_disk():
