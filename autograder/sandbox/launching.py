@@ -2,24 +2,22 @@
 
 import json
 import os
-import re
 import socket
 import subprocess
 import sys
 import tempfile
 import threading
 import weakref
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 from autograder.paths import PACKAGE
 from autograder.sandbox.mirror import SCRATCH, mirror_of
+from autograder.sandbox.preloading import Family, libraries_in
 from autograder.sandbox.readable import import_folders, readable_paths, secret_paths
 from rlutils.errors import CourseError
-from rlutils.libraries import imports_torch
 from rlutils.submissions.differences import no_room
 from rlutils.submissions.process import Child, Launcher, NotStarted, child_environment
 
@@ -32,21 +30,6 @@ main(int(sys.argv[2]))
 """
 # Where the interpreter finds its libraries. Nothing else of the environment is passed on.
 _INHERITED = ("LD_LIBRARY_PATH", "PYTHONHOME")
-_SCIPY = ("scipy.special", "scipy.linalg", "scipy.signal", "scipy.stats")
-# Libraries that are slow to import also slow every fork, so their users get a zygote of their own:
-# the first in this list whose pattern their code holds.
-_PRELOADS = {
-    re.compile(r"matplotlib|pylab|numba|rlutils(?:\.| import )(?:ex|plo|ars|rol)"): (
-        *_SCIPY,
-        "matplotlib.pyplot",
-        "numba",
-        "rlutils.submissions.shell",
-    ),
-    re.compile("scipy"): _SCIPY,
-}
-# Even its first user gets this one, since a child's limits leave no room for a build with CUDA.
-_TORCH = ("torch",)
-_users: Counter[tuple[str, ...]] = Counter()
 
 
 class CannotConfine(CourseError):
@@ -67,25 +50,22 @@ def confined_launcher(private: Sequence[Path] = ()) -> Launcher:
     """`private` folders stay unreadable wherever they lie."""
     _require_linux()
 
-    def zygote(preload: tuple[str, ...]) -> _Zygote:
-        return _zygote(os.getpid(), threading.get_ident(), tuple(private), preload)
+    def zygote(family: Family) -> _Zygote:
+        return _zygote(os.getpid(), threading.get_ident(), tuple(private), family)
 
     def launch(code: str) -> AbstractContextManager[Child]:
-        if imports_torch(code):
-            return zygote(_TORCH).child()
-        preload = next((names for used, names in _PRELOADS.items() if used.search(code)), ())
-        _users[preload] += 1
-        # The first user does without, since it may be the only one.
-        return zygote(preload if _users[preload] > 1 else ()).child()
+        family, libraries = libraries_in(code)
+        return zygote(family).child(libraries)
 
-    zygote(())
+    zygote(Family.PLAIN)
     return launch
 
 
 def require_confinement(private: Sequence[Path] = ()) -> None:
     """Raise if there can be none. Build the jail, if one is needed, before workers ask for it."""
     _require_linux()
-    _jail_unless_landlock(lambda: readable_paths(private))
+    if lack := _lack_of_landlock():
+        _jail(readable_paths(private), lack)
 
 
 def _require_linux() -> None:
@@ -93,29 +73,38 @@ def _require_linux() -> None:
         raise CannotConfine(f"this system is {sys.platform}")
 
 
-def _jail_unless_landlock(readable: Callable[[], Sequence[Path]]) -> Path | None:
-    from autograder.sandbox import jail, landlock  # Only Linux can import these.
+def _lack_of_landlock() -> str:
+    """Why there is none, or nothing if there is."""
+    from autograder.sandbox import landlock  # Only Linux can import it.
 
     try:
         landlock.version()
     except OSError as lack:
-        try:
-            jail.require_rights()
-            return mirror_of(readable())
-        except OSError as error:
-            raise CannotConfine(f"{lack}, and {error}") from None
-    return None
+        return str(lack)
+    return ""
+
+
+def _jail(readable: Sequence[Path], lack_of_landlock: str) -> Path:
+    from autograder.sandbox import jail  # Only Linux can import it.
+
+    try:
+        jail.require_rights()
+        return mirror_of(readable)
+    except OSError as error:
+        raise CannotConfine(f"{lack_of_landlock}, and {error}") from None
 
 
 class _Zygote:
-    def __init__(self, private: Sequence[Path], preload: Sequence[str]) -> None:
-        self._private, self._preload = private, preload
+    def __init__(self, private: Sequence[Path], family: Family) -> None:
+        self._private, self._family = private, family
         self._start()
 
     def _start(self) -> None:
         readable = readable_paths(self._private)
         paths: dict[str, object] = {"readable": readable, "listable": import_folders()}
-        if jail := _jail_unless_landlock(lambda: readable):
+        jail = None
+        if lack := _lack_of_landlock():
+            jail = _jail(readable, lack)
             paths = {"jail": jail, "secrets": secret_paths(self._private, [*readable, jail])}
         try:
             self._scratch = Path(tempfile.mkdtemp(prefix="rlcourse-", dir=jail and jail / SCRATCH))
@@ -140,14 +129,17 @@ class _Zygote:
         weakref.finalize(self, self._control.close)
         assert self._process.stdin
         with self._process.stdin as settings:
-            settings.write(json.dumps({**paths, "preload": self._preload}, default=str).encode())
+            with_torch = self._family is Family.TORCH
+            settings.write(json.dumps({**paths, "torch": with_torch}, default=str).encode())
 
     @contextmanager
-    def child(self) -> Iterator[Child]:
+    def child(self, libraries: Sequence[str]) -> Iterator[Child]:
         if self._process.poll() is not None:
             self._start()
         (their_reader, our_writer), (our_reader, their_writer) = os.pipe(), os.pipe()
-        socket.send_fds(self._control, [b"+"], [their_reader, their_writer])
+        socket.send_fds(
+            self._control, [json.dumps(libraries).encode()], [their_reader, their_writer]
+        )
         os.close(their_reader)
         os.close(their_writer)
         requests, replies = os.fdopen(our_writer, "wb"), os.fdopen(our_reader, "rb")
@@ -171,7 +163,5 @@ class _Zygote:
 
 
 @cache
-def _zygote(
-    process: int, thread: int, private: tuple[Path, ...], preload: tuple[str, ...]
-) -> _Zygote:
-    return _Zygote(private, preload)
+def _zygote(process: int, thread: int, private: tuple[Path, ...], family: Family) -> _Zygote:
+    return _Zygote(private, family)

@@ -27,6 +27,7 @@ from rlutils.checks.attempts import Kind, Outcome
 from rlutils.submissions import child, watchdog
 
 _PR_SET_PDEATHSIG = 1
+_MOST_BYTES_IN_A_REQUEST = 4096
 _LIMITS = {
     resource.RLIMIT_DATA: limits.MEMORY_BYTES,
     resource.RLIMIT_FSIZE: watchdog.SCRATCH_BYTES // 4,
@@ -46,15 +47,19 @@ def main(control_descriptor: int) -> None:
     with Path("/proc/self/statm").open("rb") as memory:
         # Before the imports, so that a library sees the files that its children will.
         confine = _prepare(settings, scratch, limits)
-        _preload(settings["preload"])
-        if "torch" in settings["preload"]:
+        _preload(_for_every_trial())
+        if settings["torch"]:
             child.warm_up_torch()
             limits[resource.RLIMIT_DATA] += _reserved_and_unused(memory.read())
-    wipe(Path())  # Not by its path, which a change of root could lead elsewhere.
-    # Otherwise each child's first collection would copy every page that holds an object.
-    gc.freeze()
     with contextlib.suppress(ConnectionError):
-        while pipes := socket.recv_fds(control, 1, 2)[1]:
+        while True:
+            libraries, pipes, *_ = socket.recv_fds(control, _MOST_BYTES_IN_A_REQUEST, 2)
+            if not pipes:
+                break
+            _preload(json.loads(libraries))
+            wipe(Path())  # Not by its path, which a change of root could lead elsewhere.
+            # Otherwise the child's first collection would copy every page that holds an object.
+            gc.freeze()
             pid = os.fork()
             if pid == 0:
                 control.close()
@@ -64,9 +69,12 @@ def main(control_descriptor: int) -> None:
     scratch.rmdir()
 
 
+def _for_every_trial() -> list[str]:
+    modules = pkgutil.iter_modules(trials.__path__, prefix=f"{trials.__name__}.")
+    return [*(module.name for module in modules), "gymnasium.envs.classic_control"]
+
+
 def _preload(libraries: list[str]) -> None:
-    for module in pkgutil.iter_modules(trials.__path__):
-        importlib.import_module(f"{trials.__name__}.{module.name}")
     for name in libraries:
         # The child that needs it will meet the same error, and can report it.
         with contextlib.suppress(Exception):
