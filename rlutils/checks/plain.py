@@ -4,7 +4,7 @@ Plain data is None, booleans, numbers, text, numeric arrays, and lists and dicts
 travels as JSON, so reading it never runs code.
 """
 
-import base64
+import binascii
 import json
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 MAX_ELEMENTS = 1_000_000
+_ATOMS = {type(None), bool, int, float, str}
 _WIDE_TYPES = {"b": "|b1", "i": "<i8", "u": "<i8", "f": "<f8"}
 
 
@@ -23,19 +24,23 @@ class NotPlain(Exception):
 
 def to_plain(value: Any) -> Any:
     """Copy `value` as plain data. Tuples become lists, and array-likes become arrays."""
-    if value is None or type(value) in (bool, int, float):
+    # The usual types come first, since the abstract classes further down are slow to test for.
+    kind = type(value)
+    if kind in _ATOMS:
         return value
+    if kind is list or kind is tuple:
+        return [to_plain(item) for item in value]
     if isinstance(value, str):
         return str(value)
-    if isinstance(value, np.ndarray | np.generic) or hasattr(type(value), "__array__"):
+    if hasattr(kind, "__array__"):
         return _plain_array(np.asarray(value))
+    if kind is dict or isinstance(value, Mapping):
+        return {str(key): to_plain(item) for key, item in value.items()}
     if isinstance(value, Real | Decimal):
         return float(value)
-    if isinstance(value, Mapping):
-        return {str(key): to_plain(item) for key, item in value.items()}
     if isinstance(value, Iterable):
         return [to_plain(item) for item in value]
-    raise NotPlain(f"an object of type {type(value).__name__}")
+    raise NotPlain(f"an object of type {kind.__name__}")
 
 
 def dumps(data: Any) -> bytes:
@@ -77,14 +82,14 @@ def _plain_array(array: np.ndarray) -> Any:
 
 
 def _encode_array(array: np.ndarray) -> dict[str, Any]:
-    data = base64.b64encode(array.tobytes()).decode()
+    data = binascii.b2a_base64(array.tobytes(), newline=False).decode()
     return {"__array__": array.dtype.kind, "shape": array.shape, "data": data}
 
 
 def _decode_array(item: dict[str, Any]) -> Any:
     if "__array__" not in item:
         return item
-    flat = np.frombuffer(base64.b64decode(item["data"]), _WIDE_TYPES[item["__array__"]])
+    flat = np.frombuffer(binascii.a2b_base64(item["data"]), _WIDE_TYPES[item["__array__"]])
     return flat.reshape(item["shape"])
 
 

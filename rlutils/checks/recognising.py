@@ -1,6 +1,7 @@
 """Find the combination of known slips that behaves like an answer, and say which are certain."""
 
 from collections.abc import Collection, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -41,6 +42,28 @@ def recognise(
     return Recognition(certain, [r.passed or not m for r, m in zip(results, missed, strict=True)])
 
 
+class _Rows(NamedTuple):
+    """What a table says, whatever the answer."""
+
+    causes: list[Cause]
+    known: np.ndarray
+    """(rows, columns, 3): each row's fingerprints."""
+    gives_right: np.ndarray
+    """(rows, columns)"""
+    makes: np.ndarray
+    """(rows, slips)"""
+
+
+@lru_cache(maxsize=64)
+def _rows_of(table: SlipTable) -> _Rows:
+    known = forms.unpacked(table.fingerprints, len(table.combinations))
+    makes = np.zeros((len(known), len(table.slips)), dtype=bool)
+    for row, slips in enumerate(table.combinations):
+        makes[row, slips] = True
+    causes = [Cause.parse(text) for text in table.slips]
+    return _Rows(causes, known, (known == known[0]).all(axis=2), makes)
+
+
 class _Comparison:
     """Rows are combinations of slips. Columns are the parts of the results, input by input."""
 
@@ -51,9 +74,9 @@ class _Comparison:
         tolerance: float,
         special: Collection[str],
     ) -> None:
-        self.table, self.causes = table, [Cause.parse(text) for text in table.slips]
-        self.known = forms.unpacked(table.fingerprints, len(table.combinations))
-        self.sizes = np.array([len(slips) for slips in table.combinations])
+        self.table = table
+        self.causes, self.known, gives_right, self.makes = _rows_of(table)
+        self.sizes = self.makes.sum(axis=1)
         prints = [forms.fingerprints(result.outcome, result.expected) for result in results]
         widths, got = [len(each) for each in prints], np.concatenate(prints)
         self.starts = np.cumsum([0, *widths[:-1]])
@@ -64,7 +87,6 @@ class _Comparison:
         )
         # Where a row gives the right result, the judge's own comparison decides.
         self.right = np.concatenate([_right_parts(result, tolerance) for result in results])
-        gives_right = (self.known == self.known[0]).all(axis=2)
         self.hits = np.where(gives_right, self.right, near & (self.known[..., 0] == form))
 
         self.breaks = form == forms.BREAKDOWN
@@ -80,8 +102,7 @@ class _Comparison:
         return np.maximum.reduceat(columns, self.starts, axis=-1)
 
     def rows_with(self, causes: set[Cause]) -> np.ndarray:
-        slips = {i for i, cause in enumerate(self.causes) if cause in causes}
-        return np.array([not slips.isdisjoint(each) for each in self.table.combinations])
+        return self.makes[:, [cause in causes for cause in self.causes]].any(axis=1)
 
     def best_row(self, excluded: np.ndarray | bool = False) -> int:
         """The one that matches most, and of those the shortest. Errors tell least."""

@@ -84,6 +84,9 @@ class SlipTable:
     digest: str
     """Of all that the table was computed from."""
 
+    def __hash__(self) -> int:
+        return hash(self.fingerprints)
+
 
 @dataclass(frozen=True)
 class Recording:

@@ -21,6 +21,7 @@ from rlutils.checks import interactive
 from rlutils.checks.attempts import Kind, Outcome, describe_error
 
 _LAZY_ANNOTATIONS = __future__.annotations.compiler_flag
+_DEFINITIONS = ("def ", "class ", "@")
 _RECENT_RESULTS = ("_", "__", "___")
 
 
@@ -79,7 +80,7 @@ class Kernel:
         linecache.cache[name] = (len(code), None, f"{code}\n".splitlines(keepends=True), name)
         flags = self._flags | ast.PyCF_ALLOW_TOP_LEVEL_AWAIT
         compiled = None
-        if ends_cell and not code.endswith(";"):
+        if ends_cell and not (code.endswith(";") or code.startswith(_DEFINITIONS)):
             with suppress(SyntaxError):
                 compiled = compile(code, name, "eval", flags, dont_inherit=True)
         compiled = compiled or compile(code, name, "exec", flags, dont_inherit=True)
@@ -87,7 +88,7 @@ class Kernel:
         try:
             result = eval(compiled, self.namespace)
         except NameError:
-            if not code.startswith(("def ", "class ", "@")):
+            if not code.startswith(_DEFINITIONS):
                 raise
             # From Python 3.14 on, an annotation may name what does not exist.
             result = eval(compile(code, name, "exec", flags | _LAZY_ANNOTATIONS), self.namespace)
