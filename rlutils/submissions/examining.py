@@ -4,7 +4,7 @@ A shortcut is tried first, and counts only where it passes. Before an answer los
 the student's cells have run.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from rlutils.checks.judging import Verdict
@@ -48,18 +48,20 @@ def examine(
             examined[name] = Examined(Finding(Status.CORRECT, "Correct."), moment, verdict)
             del recordings[name]
 
-    def play(statements: Sequence[int], strict: bool = False) -> Run:
-        return session.play(Run(statements, dict(recordings), strict))
+    def is_worth_another_run() -> bool:
+        return any(map(program.may_answer, recordings))
 
-    run = play(program.shortcut())
+    shortcut, everything = program.shortcut(), program.everything()
+    hurried = program.answered if shortcut != everything else ()
+    run = session.play(Run(shortcut, dict(recordings), hurried=hurried))
     # An error among what an answer needs suggests that the shortcut has left something out.
     accept(run, [n for n in run.recordings if not program.bearing_on([n]) & run.errors.keys()])
-    if any(map(program.may_answer, recordings)) and program.everything() != run.statements:
-        run = play(program.everything())
+    if shortcut != everything and is_worth_another_run():
+        run = session.play(Run(everything, dict(recordings)))
     accept(run, list(recordings))
     runs = [run]
-    if any(map(program.may_answer, recordings)) and run.went_past_an_error:
-        runs.append(play(run.statements, strict=True))
+    if run.went_past_an_error and is_worth_another_run():
+        runs.append(session.play(Run(run.statements, dict(recordings), strict=True)))
         accept(runs[-1], list(recordings))
     if all(run.is_over for run in runs):
         examined |= _explain(session, runs, list(recordings), visible if hidden else None, worth)
@@ -87,7 +89,9 @@ def _explain(
                 for name, verdict in verdicts.items()
                 if not (verdict.open or verdict.stopped) or doubt_about(program, name, runs[0])
             }
-            told = session.play(Run(run.statements, cases, run.strict, only_at=moments))
+            # If it is slow here as well, this machine may be why, and the doubt stands.
+            stopped = [name for name in cases if verdicts[name].stopped]
+            told = session.play(Run(run.statements, cases, run.strict, moments, hurried=stopped))
         for name, verdict in verdicts.items():
             shown = next(iter(told.verdicts.get(name, {}).values()), None) if visible else verdict
             finding = doubt_about(program, name, runs[0], told)

@@ -105,7 +105,8 @@ def _did_not_work(program: Program, at: int, told: Run | None) -> str:
 
 
 def _in_doubt(cause: str, provisional: bool = False) -> Finding:
-    return Finding(Status.ERROR, f"{_IN_DOUBT}. {cause.rstrip('.')}.", True, provisional)
+    sentence = cause if cause.endswith((".", "?")) else f"{cause}."
+    return Finding(Status.ERROR, f"{_IN_DOUBT}. {sentence}", doubt=True, provisional=provisional)
 
 
 def describe(program: Program, verdict: Verdict, shown: Verdict | None, told: Run) -> Finding:

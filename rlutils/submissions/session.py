@@ -5,10 +5,10 @@ When a statement or an answer brings the child down, a new one starts from the t
 
 import itertools
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 from rlutils.checks import limits
@@ -30,11 +30,12 @@ from rlutils.submissions.watchdog import Allowance
 
 NOTEBOOK_SECONDS = 600
 MOST_CHILDREN = 60
-# These three are multiples of `limits.STEP_SECONDS`.
+# These four are multiples of `limits.STEP_SECONDS`.
 WHILE_COMPILING = 6
 """For an import, and for code that may wait for Numba."""
 FOR_ALL_STATEMENTS = 3
 ONCE_THAT_IS_SPENT = 0.1
+IN_A_HURRY = 0.2
 _MOST_CHECKS_IN_A_STATEMENT = 20
 _SLOW = "it took too long"
 
@@ -54,6 +55,8 @@ class Run:
     strict: bool = False
     """An error ends its cell, as in IPython. Otherwise the statements below it run too."""
     only_at: Mapping[str, Moment] = field(default_factory=dict)
+    hurried: Collection[str] = ()
+    """Answers that are stopped early, since their stop in this run cannot cost a mark."""
     verdicts: dict[str, dict[Moment, Verdict]] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
     """What statements raised, in the child's words."""
@@ -193,7 +196,8 @@ class Session:
         if name not in run.recordings or not self._is_due(run, name, moment):
             return
         recording = run.recordings[name]
-        outcomes = self._call(process, recording, [case.arguments for case in recording.cases])
+        call = partial(self._call, process, recording, name in run.hurried)
+        outcomes = call([case.arguments for case in recording.cases])
         spoilt = any(map(exhausts_the_process, outcomes))
         if not (spoilt and self._deserves_another_try(process, (run, name, moment))):
             outcomes += outcomes[-1:] * (len(recording.cases) - len(outcomes))
@@ -201,7 +205,7 @@ class Session:
             if verdict.passed and self._export:
                 self.exported[name] = process.ask(("export", name), self._in_all)
             while not spoilt and (probes := verdict.probes_wanted):
-                probed = self._call(process, recording, probes)
+                probed = call(probes)
                 spoilt = any(map(exhausts_the_process, probed))
                 if not spoilt:
                     verdict = run.verdicts[name][moment] = verdict.with_probes(probed)
@@ -237,10 +241,10 @@ class Session:
         )
 
     def _call(
-        self, process: Process, recording: Recording, cases: list[Arguments]
+        self, process: Process, recording: Recording, hurried: bool, cases: list[Arguments]
     ) -> list[Outcome]:
         """An outcome for each case, or fewer if one of them ends the child."""
-        patience = WHILE_COMPILING if self._compiles else 1
+        patience = WHILE_COMPILING if self._compiles else IN_A_HURRY if hurried else 1
         limit = limits.REQUEST_SECONDS
         for_all_cases = Allowance(limit, f"It was stopped after {limit} s in all.")
         outcomes: list[Outcome] = []
@@ -263,5 +267,6 @@ class Session:
 
     def _allowance(self, patience: float) -> Allowance:
         seconds = patience * limits.STEP_SECONDS
-        complaint = f"It was stopped after {seconds:g} s on one input. Is there an endless loop?"
-        return Allowance(seconds, complaint)
+        at_the_limit = f"It was stopped after {seconds:g} s on one input."
+        stop = at_the_limit if patience >= 1 else "It takes too long."
+        return Allowance(seconds, f"{stop} Is there an endless loop?")

@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -18,7 +19,9 @@ from autograder.assignments import load_assignment
 from autograder.grading import engine
 from autograder.grading.results import Result, deciding_files
 from autograder.paths import PACKAGE, SOLUTIONS, notebook_names
+from autograder.recorder import visible_recording
 from autograder.sandbox import launching, readable
+from autograder.specification import specifications
 from harness.notebooks import NOTEBOOK, RIGHT, TARGET, WRONG, answer, encoded, index_of, lost, marks
 from rlutils.checks import limits
 from rlutils.checks.notebook_file import Cell
@@ -153,6 +156,25 @@ def test_what_may_have_passed_on_another_machine_is_left_to_a_person(kind):
 def test_an_answer_that_was_spoilt_after_its_check_passed_has_a_number():
     for spoilt in (wrong, uses_one):
         assert lost(marks(saved_as_passing(with_cells(spoilt)))) == {TARGET: 0}
+
+
+@pytest.mark.parametrize(("on_visible_inputs", "score"), [("pass", 0), ("time.sleep(0.3)", None)])
+def test_a_stop_after_a_saved_pass_is_a_number_only_if_the_visible_cases_are_quick(
+    monkeypatch, on_visible_inputs, score
+):
+    monkeypatch.setattr(limits, "STEP_SECONDS", 0.6)
+    cases = visible_recording(specifications(NOTEBOOK)[TARGET]).cases
+    visible = [np.ravel(case.arguments["values"]).tolist() for case in cases]
+    endless_on_others = f"while np.ravel(values).tolist() not in {visible}: pass"
+    code = answer("import time", endless_on_others, on_visible_inputs, f"return {RIGHT}")
+    assert lost(marks(saved_as_passing(with_cells(code)))) == {TARGET: score}
+
+
+def test_an_answer_that_is_too_slow_for_the_shortcut_still_has_its_full_time(monkeypatch):
+    monkeypatch.setattr(limits, "STEP_SECONDS", 1.0)
+    slow_once = answer("time.sleep(WAIT.pop() if WAIT else 0)", f"return {RIGHT}")
+    notebook = with_cells(slow_once, ["import time\nWAIT = [0.4]"], ["unrelated = len('abc')"])
+    assert lost(marks(notebook)) == {}
 
 
 def test_commands_that_change_no_file_leave_no_doubt():
