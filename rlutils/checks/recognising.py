@@ -102,7 +102,7 @@ class _Comparison:
         return np.maximum.reduceat(columns, self.starts, axis=-1)
 
     def rows_with(self, causes: set[Cause]) -> np.ndarray:
-        return self.makes[:, [cause in causes for cause in self.causes]].any(axis=1)
+        return self.makes @ np.array([cause in causes for cause in self.causes])
 
     def best_row(self, excluded: np.ndarray | bool = False) -> int:
         """The one that matches most, and of those the shortest. Errors tell least."""
