@@ -10,11 +10,12 @@ from torch import nn
 from autograder.definitions import load_answer
 from autograder.proving.proof import prove
 from autograder.recorder import fresh_recording
-from autograder.specification import Case, Edge, Exercise
+from autograder.specification import Case, Edge, Exercise, specifications
 from rlutils.checks import explaining
 from rlutils.checks.causes import BROADCAST, BROKEN_GRAPH, FLIPPED_SIGN, IN_PLACE, MISSING_DETACH
 from rlutils.checks.comparing import DEFAULT_TOLERANCE
 from rlutils.checks.judging import judge_here
+from rlutils.checks.recordings import load_recording
 from rlutils.checks.trials.policy_networks import PolicyGradientLoss
 from rlutils.checks.trials.tensors import NetworkTrial
 
@@ -192,6 +193,18 @@ def test_layers_that_no_optimiser_would_find_are_pointed_out():
 
 def python(code):
     return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+
+
+def test_the_stand_in_optimiser_takes_a_closure_as_pytorchs_do():
+    update = specifications("13_ppo")["ppo_update"]
+    lines = ["optimiser.zero_grad()", "loss.backward()", "torch.nn.utils.clip_grad_norm_"]
+    source = update.solution.replace(lines[0], f"def closure():\n{16 * ' '}{lines[0]}")
+    for line in lines[1:]:
+        source = source.replace(line, f"    {line}")
+    source = source.replace("optimiser.step()", "optimiser.step(closure)")
+    assert "def closure" in source and "step(closure)" in source
+    answer = load_answer(update.name, [IMPORTS, source])
+    assert judge_here(load_recording(update.name), answer).passed
 
 
 def test_numpy_notebooks_never_import_pytorch():

@@ -119,11 +119,13 @@ class Scheduled(TabularEnv):
         rewards, states = arguments["rewards"], np.arange(len(arguments["rewards"]))
         transitions = np.equal.outer(arguments["successors"], states)
         super().__init__(TabularMDP(states == 0, transitions, rewards, arguments["features"], 1))
-        self.starts, self.episodes, self.fresh = arguments["starts"], 0, False
+        self.starts, self.episodes = arguments["starts"], 0
+        self.fresh = False  # A second reset in a row begins the same episode again.
 
     def reset(self, **options: Any) -> Any:
         super().reset(**options)
-        self.episodes += not self.fresh
+        if not self.fresh:
+            self.episodes += 1
         self.state, self.fresh = int(self.starts[(self.episodes - 1) % len(self.starts)]), True
         return self.mdp.features[self.state].copy(), {}
 
@@ -139,7 +141,7 @@ class TrainingTrial(Trial):
     )
 
     def call(self, answer: Answer, arguments: Arguments) -> Any:
-        """A case may say that it is `replayed`, or `watched` from the θ of no episodes onwards."""
+        """A `replayed` case is run on two seeds. A `watched` one also notes the θ it starts at."""
 
         def train(episodes: int, seed: int) -> dict[str, Any]:
             limited = gymnasium.wrappers.TimeLimit(Scheduled(arguments), arguments["time_limit"])
@@ -178,12 +180,8 @@ class TrainingTrial(Trial):
                 raise Rejected(str(Cause.parse(mistake)))
             return {"the seed of `rng` decides the actions": True}
         if first := arguments.get("certain_from_step"):
-            return {
-                "one action is always drawn": len(
-                    {observed["actions"][0], *observed["actions"][first:]}
-                )
-                == 1
-            }
+            drawn = {observed["actions"][0], *observed["actions"][first:]}
+            return {"one action is always drawn": len(drawn) == 1}
         if arguments.get("watched"):
             return _steps_taken(arguments, observed)
         features, episodes = arguments["features"], arguments["episodes"]
@@ -220,7 +218,7 @@ def _foreign_randomness(observed: Any) -> Iterator[str]:
 
 def _drawing_mistakes(observed: Any) -> Iterator[str]:
     yield from _foreign_randomness(observed)
-    if len({*observed["actions"], *observed["other"]}) == 1 < len(observed["actions"]):
+    if len(observed["actions"]) > 1 and len({*observed["actions"], *observed["other"]}) == 1:
         yield (
             "greedy actions: With no rewards to learn from, it chose the same action at every "
             "step. Draw each action from the policy."

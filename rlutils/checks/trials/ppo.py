@@ -39,13 +39,15 @@ class _Descent:
         for parameter in self.parameters:
             parameter.grad = None
 
-    def step(self) -> None:
+    def step(self, closure: Answer | None = None) -> Any:
+        loss = closure() if closure else None
         self.steps += 1
         if self.steps > MAX_STEPS:
             raise Rejected(f"It takes over {MAX_STEPS} steps, far more than there are minibatches.")
         for parameter in self.parameters:
             if parameter.grad is not None:
                 parameter.detach().sub_(self.step_size * parameter.grad)
+        return loss
 
 
 def _linear_agent(policy: Any, critic: Any, continuous: bool) -> Any:
