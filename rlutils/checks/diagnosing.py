@@ -11,9 +11,9 @@ from rlutils.checks.attempts import CHANGED_ARGUMENT, Kind, Outcome
 from rlutils.checks.causes import IN_PLACE, INTEGERS, Cause
 from rlutils.checks.comparing import agree, as_numbers, paired_parts
 from rlutils.checks.plain import count_numbers, identical
-from rlutils.checks.recognising import Recognition, recognise
+from rlutils.checks.recognising import Recognition, recognise_slips
 from rlutils.checks.recordings import Purpose, RecordedMistake, Recording, trial_named
-from rlutils.checks.results import ITERATOR_RETURNED, Result, is_right, result_of
+from rlutils.checks.results import ITERATOR_RETURNED, CaseResult, is_right, result_of
 from rlutils.checks.tensor_causes import tensor_causes
 from rlutils.checks.translating import translated
 from rlutils.checks.trials import Trial
@@ -36,7 +36,9 @@ class Diagnosis:
     """Whether the causes account for every failure."""
 
 
-def diagnose(recording: Recording, results: list[Result], probed: Sequence[Outcome]) -> Diagnosis:
+def diagnose(
+    recording: Recording, results: list[CaseResult], probed: Sequence[Outcome]
+) -> Diagnosis:
     if all(result.passed for result in results):
         return Diagnosis()
     for mistake in recording.mistakes:
@@ -47,7 +49,7 @@ def diagnose(recording: Recording, results: list[Result], probed: Sequence[Outco
         return _Examination(recording, results, probed).diagnosis()
 
 
-def _behaves_like(mistake: RecordedMistake, results: list[Result], tolerance: float) -> bool:
+def _behaves_like(mistake: RecordedMistake, results: list[CaseResult], tolerance: float) -> bool:
     return all(
         is_right(result.case, known, tolerance)
         if result.passed
@@ -58,7 +60,7 @@ def _behaves_like(mistake: RecordedMistake, results: list[Result], tolerance: fl
 
 
 class _Examination:
-    def __init__(self, recording: Recording, results: list[Result], probed: Sequence[Outcome]):
+    def __init__(self, recording: Recording, results: list[CaseResult], probed: Sequence[Outcome]):
         self.recording, self.results = recording, results
         self.trial, self.tolerance = trial_named(recording.trial), recording.tolerance
         finished = probed and not any(outcome.kind is Kind.STOPPED for outcome in probed)
@@ -76,7 +78,7 @@ class _Examination:
         if self._is_random():
             return Diagnosis(noticed or [RANDOM])
         if self.recording.table and self.catalogued:
-            recognition = recognise(
+            recognition = recognise_slips(
                 self.recording.table, self.catalogued, self.tolerance, self.special
             )
         noticed += self._symptoms(recognition.explained)
@@ -173,7 +175,9 @@ class _Examination:
                 )
                 return
 
-    def _integers_that_matter(self, result: Result, repeat: Result, known: bool) -> list[str]:
+    def _integers_that_matter(
+        self, result: CaseResult, repeat: CaseResult, known: bool
+    ) -> list[str]:
         given, floats = result.case.arguments, repeat.case.arguments
         names = [f"`{name}`" for name in given if not identical(given[name], floats[name])]
         if result.passed or not repeat.returned:
@@ -192,7 +196,7 @@ class _Examination:
             return {name: facts.get(name) for name in self.trial.results}
         return facts
 
-    def _remarks(self, unexplained: list[Result], has_causes: bool) -> Iterator[str]:
+    def _remarks(self, unexplained: list[CaseResult], has_causes: bool) -> Iterator[str]:
         """The first failure that gave no result, and what the wrong results have in common."""
         if failed := [result for result in unexplained if not result.returned]:
             yield _without_result(failed[0], self.trial)
@@ -208,7 +212,7 @@ class _Examination:
             yield from observing.where_it_fails(self.results)
 
 
-def _without_result(result: Result, trial: Trial) -> str:
+def _without_result(result: CaseResult, trial: Trial) -> str:
     kind, text = result.outcome.kind, result.outcome.value
     if kind is Kind.RAISED:
         return translated(result.outcome, result.case.arguments, isinstance(trial, TorchTrial))

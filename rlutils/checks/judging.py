@@ -10,14 +10,14 @@ from rlutils.checks.comparing import agree
 from rlutils.checks.diagnosing import Diagnosis, diagnose
 from rlutils.checks.plain import count_numbers
 from rlutils.checks.recordings import RecordedCase, Recording, trial_named
-from rlutils.checks.results import Result, result_of
+from rlutils.checks.results import CaseResult, result_of
 from rlutils.checks.trials import Answer, Arguments
 
 
 @dataclass(frozen=True)
 class Verdict:
     recording: Recording
-    results: list[Result]
+    results: list[CaseResult]
     probed: Sequence[Outcome] = ()
     """The outcomes of the recording's first probes."""
 

@@ -10,14 +10,14 @@ from rlutils.checks.comparing import agree, as_numbers, close, paired_parts
 from rlutils.checks.formatting import formatted, in_a_line
 from rlutils.checks.recordings import Probe, Purpose
 from rlutils.checks.relations import Sample, relation
-from rlutils.checks.results import Result
+from rlutils.checks.results import CaseResult
 
-Probed = Sequence[tuple[Probe, Result]]
+Probed = Sequence[tuple[Probe, CaseResult]]
 MAX_REMARKS = 3
 
 
 def remarks(
-    wrong: list[Result], catalogued: list[Result], probed: Probed, tolerance: float
+    wrong: list[CaseResult], catalogued: list[CaseResult], probed: Probed, tolerance: float
 ) -> list[str]:
     """`wrong` are the results to account for, and `catalogued` all those of the same inputs."""
     if any(result.outcome.value is None for result in wrong):
@@ -35,7 +35,7 @@ def remarks(
     return found[:MAX_REMARKS]
 
 
-def difference(result: Result, tolerance: float) -> str:
+def difference(result: CaseResult, tolerance: float) -> str:
     """What one wrong result looks like beside the right one."""
     parts = paired_parts(result.expected, result.outcome.value)
     wrong = ((key, wanted, got) for key, wanted, got in parts if not agree(wanted, got, tolerance))
@@ -57,14 +57,14 @@ def difference(result: Result, tolerance: float) -> str:
     return f"{subject} has the right shape but wrong values."
 
 
-def where_it_fails(results: Sequence[Result]) -> Iterator[str]:
+def where_it_fails(results: Sequence[CaseResult]) -> Iterator[str]:
     """The labels say what is special about the few cases that fail."""
     labels = list(dict.fromkeys(result.case.label for result in results if not result.passed))
     if len(labels) <= min(MAX_REMARKS, len({result.case.label for result in results}) / 2):
         yield f"It passes every case except {', '.join(f'“{label}”' for label in labels)}."
 
 
-def stray_axes(results: Sequence[Result]) -> Iterator[str]:
+def stray_axes(results: Sequence[CaseResult]) -> Iterator[str]:
     parts = [(key, s) for key, samples in _samples(results).items() for s in samples]
     misshapen = [(key, s) for key, s in parts if s.got.shape != s.right.shape]
     if misshapen and all(s.got.squeeze().shape == s.right.squeeze().shape for _, s in misshapen):
@@ -75,7 +75,7 @@ def stray_axes(results: Sequence[Result]) -> Iterator[str]:
         )
 
 
-def assumed_shapes(fine: Sequence[Result], failing: Sequence[Result]) -> Iterator[str]:
+def assumed_shapes(fine: Sequence[CaseResult], failing: Sequence[CaseResult]) -> Iterator[str]:
     """An argument whose number of axes decides whether the answer works."""
     # An edge case may come out right by luck.
     fine = [result for result in fine if not result.case.edge]
@@ -102,7 +102,7 @@ def _subject(key: str) -> str:
     return f"`{key}`" if key else "The result"
 
 
-def _samples(results: Sequence[Result]) -> dict[str, list[Sample]]:
+def _samples(results: Sequence[CaseResult]) -> dict[str, list[Sample]]:
     """The finite numbers in the results, part by part."""
     samples: dict[str, list[Sample]] = {}
     for result in (each for each in results if each.returned):
@@ -115,12 +115,14 @@ def _samples(results: Sequence[Result]) -> dict[str, list[Sample]]:
     return samples
 
 
-def _well_formed(result: Result) -> bool:
+def _well_formed(result: CaseResult) -> bool:
     samples = [sample for each in _samples([result]).values() for sample in each]
     return bool(samples) and all(sample.got.shape == sample.right.shape for sample in samples)
 
 
-def _relations(wrong: list[Result], catalogued: list[Result], tolerance: float) -> Iterator[str]:
+def _relations(
+    wrong: list[CaseResult], catalogued: list[CaseResult], tolerance: float
+) -> Iterator[str]:
     # Edge cases are left out, since an answer may well have a rule of its own for them.
     ordinary = [result for result in catalogued or wrong if not result.case.edge]
     for key, samples in _samples(ordinary).items():
@@ -128,7 +130,7 @@ def _relations(wrong: list[Result], catalogued: list[Result], tolerance: float) 
             yield sentence
 
 
-def _reordered(wrong: list[Result], tolerance: float) -> Iterator[str]:
+def _reordered(wrong: list[CaseResult], tolerance: float) -> Iterator[str]:
     pairs = [(result.expected, result.outcome.value) for result in wrong]
     if all(isinstance(a, list) and isinstance(b, list) and len(a) == len(b) < 5 for a, b in pairs):
         for order in itertools.permutations(range(min(len(right) for right, _ in pairs))):
@@ -137,7 +139,7 @@ def _reordered(wrong: list[Result], tolerance: float) -> Iterator[str]:
                 return
 
 
-def _standardised(wrong: list[Result]) -> Iterator[str]:
+def _standardised(wrong: list[CaseResult]) -> Iterator[str]:
     def is_standard(numbers: np.ndarray) -> bool:
         spreads = np.array([numbers.std(), numbers.std(ddof=1)])
         return bool(abs(numbers.mean()) < 1e-4 and (abs(spreads - 1) < 1e-3).any())
@@ -215,7 +217,7 @@ def _weights_in_words(name: str, right: np.ndarray, got: np.ndarray, tolerance: 
     )
 
 
-def _scripted(wrong: list[Result], probed: Probed, tolerance: float) -> Iterator[str]:
+def _scripted(wrong: list[CaseResult], probed: Probed, tolerance: float) -> Iterator[str]:
     """Where the cases are not repeated, the specification's own probes say more than they do."""
     if any(probe.purpose is Purpose.REPEAT for probe, _ in probed):
         return

@@ -10,7 +10,7 @@ from rlutils.checks import fingerprints as forms
 from rlutils.checks.causes import Cause
 from rlutils.checks.comparing import agree, paired_parts, without_stray_axes
 from rlutils.checks.recordings import SlipTable
-from rlutils.checks.results import Result
+from rlutils.checks.results import CaseResult
 
 # Thousands of rows are tried, so a match must be closer than a pass.
 SHARE_OF_TOLERANCE = 0.25
@@ -28,8 +28,8 @@ class Recognition(NamedTuple):
     """For each result, whether it is right, or just what these causes give."""
 
 
-def recognise(
-    table: SlipTable, results: Sequence[Result], tolerance: float, special: Collection[str] = ()
+def recognise_slips(
+    table: SlipTable, results: Sequence[CaseResult], tolerance: float, special: Collection[str] = ()
 ) -> Recognition:
     """Cases with `special` labels, like edges, may go wrong for reasons of their own."""
     comparison = _Comparison(table, results, tolerance, special)
@@ -70,7 +70,7 @@ class _Comparison:
     def __init__(
         self,
         table: SlipTable,
-        results: Sequence[Result],
+        results: Sequence[CaseResult],
         tolerance: float,
         special: Collection[str],
     ) -> None:
@@ -137,7 +137,7 @@ class _Comparison:
         return bool(witnesses > 0 and witnesses >= needed)
 
 
-def _right_parts(result: Result, tolerance: float) -> list[bool]:
+def _right_parts(result: CaseResult, tolerance: float) -> list[bool]:
     count = len(paired_parts(result.expected, result.expected))
     parts = paired_parts(result.expected, result.outcome.value)
     if result.passed or not result.returned or len(parts) != count:

@@ -16,7 +16,7 @@ ITERATOR_RETURNED = (
 )
 
 
-class Result(NamedTuple):
+class CaseResult(NamedTuple):
     case: RecordedCase
     raw: Outcome
     outcome: Outcome
@@ -32,7 +32,7 @@ class Result(NamedTuple):
         return self.outcome.kind is Kind.RETURNED
 
 
-def result_of(case: RecordedCase, raw: Outcome, trial: Trial, tolerance: float) -> Result:
+def result_of(case: RecordedCase, raw: Outcome, trial: Trial, tolerance: float) -> CaseResult:
     if isinstance(raw.value, dict) and raw.value.keys() == {ITERATOR}:
         # An iterator can stand for a tuple, which is only ever unpacked, but not for an array.
         if trial.returns_tuple or isinstance(case.accepted[0], list):
@@ -40,7 +40,7 @@ def result_of(case: RecordedCase, raw: Outcome, trial: Trial, tolerance: float) 
         else:
             raw = raw._replace(kind=Kind.REJECTED, value=ITERATOR_RETURNED)
     outcome = measured(trial, case.arguments, raw)
-    return Result(case, raw, outcome, is_right(case, outcome, tolerance))
+    return CaseResult(case, raw, outcome, is_right(case, outcome, tolerance))
 
 
 def is_right(case: RecordedCase, outcome: Outcome, tolerance: float) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from rlutils.checks.attempts import Kind
 from rlutils.checks.causes import BROADCAST, BROKEN_GRAPH, FLIPPED_SIGN, MISSING_DETACH, Cause
 from rlutils.checks.comparing import agree, as_numbers
-from rlutils.checks.results import Result
+from rlutils.checks.results import CaseResult
 from rlutils.checks.trials.tensors import LEFT_FOR_NUMPY, TensorTrial, gradient_key
 
 _CUTS = (
@@ -17,7 +17,9 @@ _CUTS = (
 )
 
 
-def tensor_causes(trial: TensorTrial, results: Sequence[Result], tolerance: float) -> list[Cause]:
+def tensor_causes(
+    trial: TensorTrial, results: Sequence[CaseResult], tolerance: float
+) -> list[Cause]:
     if any(r.raw.kind is Kind.RETURNED and r.raw.value == LEFT_FOR_NUMPY for r in results):
         advice = "NumPy cannot pass a gradient on. Use PyTorch's own functions throughout."
         return [Cause(BROKEN_GRAPH, f"{LEFT_FOR_NUMPY} {advice}")]
@@ -25,14 +27,14 @@ def tensor_causes(trial: TensorTrial, results: Sequence[Result], tolerance: floa
     return list(_Evidence(trial, usable, tolerance).causes()) if usable else []
 
 
-def _has_every_part(result: Result) -> bool:
+def _has_every_part(result: CaseResult) -> bool:
     """The observations come from beside the student's code, and may be anything."""
     facts = result.outcome.value
     return result.returned and isinstance(facts, dict) and facts.keys() == result.expected.keys()
 
 
 class _Evidence:
-    def __init__(self, trial: TensorTrial, results: list[Result], tolerance: float) -> None:
+    def __init__(self, trial: TensorTrial, results: list[CaseResult], tolerance: float) -> None:
         self.trial, self.results, self.tolerance = trial, results, tolerance
         self.wrong = [r for r in results if not self._has_values(r, r.outcome.value)]
 
@@ -73,18 +75,18 @@ class _Evidence:
     def _astray(self, names: Sequence[str], sign: int) -> str:
         """Those of these arguments whose gradient is ever wrong."""
 
-        def is_wrong(key: str, result: Result) -> bool:
+        def is_wrong(key: str, result: CaseResult) -> bool:
             facts = result.outcome.value
             return key in facts and not self._agree(sign, result.expected[key], facts[key])
 
         wrong = (n for n in names if any(is_wrong(gradient_key(n), r) for r in self.results))
         return " and ".join(f"`{name}`" for name in wrong)
 
-    def _has_finite_gradients(self, result: Result) -> bool:
+    def _has_finite_gradients(self, result: CaseResult) -> bool:
         slopes = (result.outcome.value.get(gradient_key(n), 0) for n in self.trial.differentiable)
         return all(each is not None and np.isfinite(each).all() for each in map(as_numbers, slopes))
 
-    def _broadcasts(self, result: Result) -> bool:
+    def _broadcasts(self, result: CaseResult) -> bool:
         """A table of pairs may be meant. Then the answer cannot do without it."""
         mended = result.raw.value.get("without broadcast")
         return isinstance(mended, dict) and all(
@@ -92,11 +94,11 @@ class _Evidence:
             for name in self.trial.results
         )
 
-    def _is_negated(self, result: Result, mended: bool) -> bool:
+    def _is_negated(self, result: CaseResult, mended: bool) -> bool:
         values = result.raw.value.get("without broadcast") if mended else None
         return self._has_values(result, values or result.outcome.value, sign=-1)
 
-    def _has_values(self, result: Result, values: Any, sign: int = 1) -> bool:
+    def _has_values(self, result: CaseResult, values: Any, sign: int = 1) -> bool:
         return isinstance(values, dict) and all(
             self._agree(sign, result.expected[name], values.get(name))
             for name in self.trial.results
