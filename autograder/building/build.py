@@ -15,7 +15,7 @@ from autograder import bug_hunts
 from autograder.building.executing import execute
 from autograder.building.masters import closing_cell, read_master
 from autograder.grading.earlier_questions import remember_questions
-from autograder.paths import SOLUTIONS, notebook_names
+from autograder.paths import SOLUTIONS, master_path, notebook_names
 from autograder.proving.catalogue import visible_faults
 from autograder.recorder import fresh_recording, stored_recording
 from autograder.specification import Exercise, specifications
@@ -101,16 +101,16 @@ def _require_sound(exercise: Exercise) -> None:
 
 
 def _orphans(chosen: Sequence[str]) -> list[Path]:
-    """Generated files whose master or exercise is gone."""
+    """Generated files whose master is gone, and those of `chosen` whose exercise is."""
     paths: list[Path] = []
     for name in recorded_exercises():
-        if name in notebook_names(chosen):
+        if not master_path(name).exists():
+            paths += [RECORDED / name, NOTEBOOKS / f"{name}.ipynb", SOLUTIONS / f"{name}.ipynb"]
+        elif name in notebook_names(chosen):
             specified = specifications(name)
             asked = _exercises(read_master(name, specified), specified)
             recorded = set((RECORDED / name).rglob("*.json"))
             paths += sorted(recorded - {exercise.recording_path for exercise in asked})
-        elif not chosen:
-            paths += [RECORDED / name, NOTEBOOKS / f"{name}.ipynb", SOLUTIONS / f"{name}.ipynb"]
     return [path for path in paths if path.exists()]
 
 

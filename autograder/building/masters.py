@@ -86,7 +86,8 @@ class _Annotator:
         """The points and the place of each answer whose check is still to come."""
         self.above = ""
         """The text cell directly above, if there is one."""
-        self.where = ""
+        self.where = "at its start"
+        self.has_graded_exercise = False
 
     def annotate(self, cells: list[NotebookNode]) -> None:
         for number, cell in enumerate(cells, 1):
@@ -110,6 +111,8 @@ class _Annotator:
         for name, (_, where) in self.unchecked.items():
             self.where = where
             self._fail(f'no cell after it holds just check("{name}")')
+        if not self.has_graded_exercise:
+            self._fail("by its end a notebook needs an exercise with points, to be recognised by")
 
     def _code(self, cell: NotebookNode) -> None:
         try:
@@ -132,6 +135,7 @@ class _Annotator:
             if check[1] not in self.unchecked:
                 self._fail(f"no answer cell above it defines `{check[1]}` between solution markers")
             points, _ = self.unchecked.pop(check[1])
+            self.has_graded_exercise |= points is not None
             self._mark(cell, check_id(check[1]), solution=False, points=points)
 
     def _points_of(self, exercise: str) -> float | None:

@@ -99,6 +99,20 @@ def test_adding_a_notebook(tmp_path, monkeypatch):
     assert "How undecided a policy is. *After 1.*" in electives
 
 
+def test_a_notebook_needs_an_exercise(tmp_path, monkeypatch):
+    (tmp_path / "20_reading.py").write_text("# %% [markdown]\n# # Only text")
+    monkeypatch.setattr(paths, "SOLUTIONS", tmp_path)
+    with pytest.raises(CourseError, match="needs an exercise with points"):
+        masters.read_master("20_reading", specified=[])
+
+
+def test_files_without_a_master_are_stale_whichever_notebook_is_built(tmp_path, monkeypatch):
+    left_over = hand_in(tmp_path, "notebooks", solved(), "20_renumbered.ipynb")
+    monkeypatch.setattr(build, "NOTEBOOKS", left_over.parent)
+    monkeypatch.setattr(build, "recorded_exercises", lambda: [left_over.stem])
+    assert left_over in build.drifted(["04"])
+
+
 def test_building_never_overwrites_work_done_in_a_generated_notebook(tmp_path, monkeypatch):
     work = hand_in(tmp_path, "notebooks", solved())
     monkeypatch.setattr(build, "NOTEBOOKS", work.parent)
