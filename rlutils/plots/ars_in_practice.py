@@ -9,20 +9,17 @@ from matplotlib.ticker import NullFormatter, PercentFormatter, ScalarFormatter
 from sklearn.datasets import load_digits
 
 from rlutils.design.problems import LOWEST_POINT, NETWORKS, SIDE, VALLEYS, valley_height
-from rlutils.experiments.ars_in_practice import (
-    GRID,
+from rlutils.experiments.ars_in_practice.fronts import (
     LIMITS,
     REFERENCE,
-    Belief,
-    Choices,
+    Candidate,
     Front,
-    Journeys,
-    Network,
     Offer,
     Pool,
-    Snapshot,
-    differences,
+    ScalarisedPicks,
 )
+from rlutils.experiments.ars_in_practice.line import EVALUATIONS, Belief
+from rlutils.experiments.ars_in_practice.searches import GRID, Journeys, Snapshot, differences
 from rlutils.plots.animation import animate
 from rlutils.plots.curves import band, legend_beside
 from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, figure, new_figure
@@ -77,7 +74,7 @@ def offer(result: Offer) -> None:
         legend_beside(axes)
 
 
-def bulging_front(result: Choices) -> None:
+def bulging_front(result: ScalarisedPicks) -> None:
     """A slider for the weight of the first cost."""
 
     def show(weight: float) -> None:
@@ -117,7 +114,7 @@ def one_dimension(beliefs: Mapping[int, Belief]) -> None:
 
 
 def lowest_on_the_line(lowest: Mapping[str, float]) -> None:
-    table(["next design", "lowest cost after 14 evaluations"], lowest.items(), digits=2)
+    table(["next design", f"lowest cost after {EVALUATIONS} evaluations"], lowest.items(), digits=2)
 
 
 def _landscape(axes: Axes) -> None:
@@ -247,9 +244,9 @@ def shared_spread(results: Mapping[str, Journeys]) -> None:
         panels[0].set(ylabel="distance from start to end")
 
 
-def _columns(networks: Sequence[Network]) -> np.ndarray:
+def _columns(networks: Sequence[Candidate]) -> np.ndarray:
     """Sizes, validation errors and test errors."""
-    return np.reshape([trained for _, trained in networks], (-1, 3)).T
+    return np.reshape([each.trained for each in networks], (-1, 3)).T
 
 
 def best_networks(pool: Pool) -> None:

@@ -6,8 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullLocator
 
-from rlutils.experiments import autodiff as experiments
-from rlutils.experiments.targets import CARTPOLE_SOLVED, CORRIDOR_BEST
+from rlutils.experiments.autodiff.cartpole import TrainedPolicies
+from rlutils.experiments.autodiff.derivatives import GradientPair
+from rlutils.experiments.autodiff.tabular import SEAS, CorridorHistory, FishingHistory
+from rlutils.experiments.targets import CARTPOLE_SOLVED, CORRIDOR_BEST, best_fishing_value
 from rlutils.plots import band, exact, figure, slider
 from rlutils.plots.curves import final_scores, legend_beside
 from rlutils.plots.figures import BLUE, GREY, ORANGE, RED
@@ -37,7 +39,7 @@ def graph() -> None:
             label(axes, (4 * index + 2, -0.8), factor, RED)
 
 
-def agreement(by_hand: experiments.Comparison, expected: experiments.Comparison) -> None:
+def agreement(by_hand: GradientPair, expected: GradientPair) -> None:
     description = "Gradients from autodiff against the hand-written score and the exact gradient"
     with figure(description, 2) as (left, right):
         _diagonal(left, by_hand, "Trip by trip, a linear policy")
@@ -46,7 +48,7 @@ def agreement(by_hand: experiments.Comparison, expected: experiments.Comparison)
         right.set(xlabel=r"$\nabla J$, from the exact $J$", ylabel=r"mean of $-T\,\nabla$loss")
 
 
-def _diagonal(axes: Axes, pair: experiments.Comparison, title: str) -> None:
+def _diagonal(axes: Axes, pair: GradientPair, title: str) -> None:
     gap = np.abs(pair.reference - pair.autodiff).max()
     axes.axline((0, 0), slope=1, color="black", linestyle="--", linewidth=1, label="equal")
     axes.plot(*pair, "o", alpha=0.6, label=f"{len(pair.autodiff)} numbers, at most {gap:.0e} off")
@@ -65,7 +67,7 @@ def entropy(leads: np.ndarray, values: np.ndarray, slopes: np.ndarray) -> None:
         right.set(xlabel="lead of the first action's logit", ylabel="slope", title="Its gradient")
 
 
-def cartpole(runs: experiments.Runs, scores: np.ndarray, batch: int = 16) -> None:
+def cartpole(runs: TrainedPolicies, scores: np.ndarray, batch: int = 16) -> None:
     count = runs.returns.shape[1] // batch
     means = runs.returns[:, : count * batch].reshape(-1, count, batch).mean(axis=2)
     with figure("A policy network learns CartPole", 2, sharey=True) as (left, right):
@@ -83,7 +85,7 @@ def optimisers(scores: Mapping[str, Mapping[float, np.ndarray]]) -> None:
         legend_beside(axes)
 
 
-def one_batch(histories: Mapping[str, experiments.History]) -> None:
+def one_batch(histories: Mapping[str, CorridorHistory]) -> None:
     description = "The loss and the exact return, with fresh batches and with one batch"
     with figure(description, 2) as (left, right):
         exact(right, CORRIDOR_BEST, "the best policy")
@@ -94,14 +96,15 @@ def one_batch(histories: Mapping[str, experiments.History]) -> None:
         right.set(xlabel="updates", ylabel="exact $J$", title="What we want")
 
 
-def moving_shoals(histories: Mapping[float, experiments.History]) -> None:
+def moving_shoals(histories: Mapping[float, FishingHistory]) -> None:
     def draw(beta: float) -> None:
         updates = np.arange(histories[beta].values.shape[1])
-        best = np.repeat(list(map(experiments.best_value, experiments.SEAS)), len(updates) // 2)
+        best = np.repeat([best_fishing_value(sea) for sea in SEAS], len(updates) // 2)
         description = f"Fishing in a sea that changes, with a bonus of {beta:g} and with none"
         with figure(description, 2) as (left, right):
             left.plot(updates, best, "k--", linewidth=1, label="the best policy")
-            for each, colour in ({0: GREY} | {beta: ORANGE}).items():
+            colours = {0: GREY, beta: ORANGE}  # One curve, if β is 0 itself.
+            for each, colour in colours.items():
                 values, near = histories[each]
                 band(left, updates, values, f"β = {each:g}", color=colour)
                 band(right, updates, near, f"β = {each:g}", color=colour)

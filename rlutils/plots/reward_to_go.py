@@ -3,13 +3,15 @@
 import numpy as np
 from matplotlib.ticker import ScalarFormatter
 
-from rlutils.experiments import reward_to_go as experiments
+from rlutils.experiments.reward_to_go.estimators import Baselines, HorizonSweep, StateBaseline
+from rlutils.experiments.reward_to_go.learning import Day, Race, Trap
+from rlutils.experiments.reward_to_go.returns import Echoes, Terms
 from rlutils.plots import animate, band, exact, figure, new_figure, slider
 from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE
 from rlutils.plots.strips import estimate_strips
 
 
-def echoes(result: experiments.Echoes) -> None:
+def echoes(result: Echoes) -> None:
     steps = np.arange(len(result.rewards))
 
     def draw(gamma: float) -> None:
@@ -23,7 +25,7 @@ def echoes(result: experiments.Echoes) -> None:
     slider(draw, "γ", result.returns, start=0.8)
 
 
-def credit_terms(terms: experiments.Terms) -> None:
+def credit_terms(terms: Terms) -> None:
     description = "Rewards from before an action have mean zero against its score, but add noise"
     with figure(description, 2) as panels:
         titles = ["Signal: mean of $r_k$ × score$_t$", "Noise: its standard deviation"]
@@ -38,7 +40,7 @@ def credit_terms(terms: experiments.Terms) -> None:
             axes.set(xlabel="step k of the reward", ylabel="step t of the action", title=title)
 
 
-def spring_the_trap(result: experiments.Trap) -> None:
+def spring_the_trap(result: Trap) -> None:
     description = "With γᵗ the policy becomes the best one, and without it the worst"
     with figure(description, 2) as (left, right):
         right.axhline(0, color=GREY, linewidth=0.8)
@@ -51,7 +53,7 @@ def spring_the_trap(result: experiments.Trap) -> None:
         right.legend(loc="lower right")
 
 
-def compare_baselines(result: experiments.Baselines) -> None:
+def compare_baselines(result: Baselines) -> None:
     description = "The mean and the variance of gradient estimates under three baselines"
     with figure(description, 2) as (left, right):
         exact(left, 1, "exact gradient")
@@ -66,11 +68,11 @@ def compare_baselines(result: experiments.Baselines) -> None:
         right.legend(loc="center right")
 
 
-def state_baseline(result: experiments.StateBaseline) -> None:
+def state_baseline(result: StateBaseline) -> None:
     estimate_strips(*result, "estimate of the gradient for sharpening a blunt axe")
 
 
-def horizon_sweep(sweeps: list[experiments.Sweep]) -> None:
+def horizon_sweep(sweeps: list[HorizonSweep]) -> None:
     description = "The bias and variance of each estimator as the horizon grows"
     with figure(description, len(sweeps), 2, sharex=True, sharey="row", squeeze=False) as panels:
         for (top, bottom), sweep in zip(panels.T, sweeps, strict=True):
@@ -90,7 +92,7 @@ def horizon_sweep(sweeps: list[experiments.Sweep]) -> None:
         panels[0, 0].legend(loc="upper left")
 
 
-def woodcutting_days(days: dict[str, experiments.Day]) -> None:
+def woodcutting_days(days: dict[str, Day]) -> None:
     """Animate days of work side by side, with one bar for each step's reward."""
     drawing, lanes = new_figure(1, len(days), (7.6, 3.4), sharex=True)
     steps = len(next(iter(days.values())).rewards)
@@ -114,7 +116,7 @@ def woodcutting_days(days: dict[str, experiments.Day]) -> None:
     animate(drawing, draw, steps // 2 + 10, fps=5, description=description)
 
 
-def races(results: list[experiments.Race]) -> None:
+def races(results: list[Race]) -> None:
     """A row for each step size, and a column for each estimator."""
     description = "The learning curve of every run, for each estimator and step size"
     options = {"sharex": True, "sharey": True, "squeeze": False}

@@ -10,7 +10,7 @@ from matplotlib.patches import Rectangle
 from rlutils.experiments.stochastic_policies.answers import Curves
 from rlutils.experiments.stochastic_policies.games import Match
 from rlutils.experiments.stochastic_policies.gridworld import GRID, Contest, Learning, WalkLengths
-from rlutils.experiments.targets import CORRIDOR_BEST
+from rlutils.experiments.targets import CORRIDOR_BEST, corridor_return
 from rlutils.plots import animate, band, exact, figure, new_figure, slider, table
 from rlutils.plots.curves import legend_beside
 from rlutils.plots.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, RED
@@ -240,8 +240,7 @@ def corridor(curve: Curves, marked: Mapping[str, tuple[float, float]]) -> None:
     right, values = curve.x, curve.y["J"]
     with figure("The short corridor's value against the chance of going right") as axes:
         axes.plot(right, values, linewidth=3, label="your policy_values")
-        closed_form = -2 * (2 - right) / (right * (1 - right))
-        axes.plot(right, closed_form, "k--", linewidth=1, label="closed form")
+        axes.plot(right, corridor_return(right), "k--", linewidth=1, label="closed form")
         peak = {"the best policy": (right[values.argmax()], values.max())}
         for name, (p, value) in {**marked, **peak}.items():
             axes.plot(p, value, "o", color=RED)

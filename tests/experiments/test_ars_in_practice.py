@@ -17,6 +17,7 @@ from rlutils.design.search import ARS, METHODS, PAREGO, RANDOM, Answers, search
 from rlutils.design.surrogate import GaussianProcess
 from rlutils.errors import CourseError
 from rlutils.experiments import ars_in_practice as experiments
+from rlutils.experiments.ars_in_practice.searches import differences
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -209,7 +210,7 @@ def test_a_large_network_reads_digits_and_its_parameters_are_counted():
 
 def test_the_intervals_are_those_of_a_paired_t_test():
     first, second = np.random.default_rng(0).normal(size=(2, 12, 3))
-    (difference,) = experiments.differences({"a": first, "b": second})
+    (difference,) = differences({"a": first, "b": second})
     interval = stats.ttest_rel(first[:, -1], second[:, -1]).confidence_interval()
     assert (difference.low, difference.high) == pytest.approx(tuple(interval))
 

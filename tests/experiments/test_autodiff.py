@@ -18,7 +18,8 @@ from rlutils.checks.autodiff import repeatable
 from rlutils.checks.judging import judge_here
 from rlutils.errors import CourseError
 from rlutils.experiments import autodiff as experiments
-from rlutils.experiments.targets import CORRIDOR_BEST
+from rlutils.experiments.autodiff.tabular import SEAS
+from rlutils.experiments.targets import CORRIDOR_BEST, best_fishing_value
 from tests.experiments.pages import from_the_page
 
 NOTEBOOK = "11_autodiff"
@@ -107,21 +108,21 @@ def test_on_one_batch_the_loss_falls_while_the_return_peaks_and_drops():
     fresh, reused = (experiments.corridor(train, fresh=f, runs=4, seed=9) for f in (True, False))
     right = scipy.special.expit(-2)
     assert fresh.values[:, 0] == pytest.approx(-2 * (2 - right) / (right * (1 - right)))
-    assert (np.diff(reused.other) < 0).all()
+    assert (np.diff(reused.losses) < 0).all()
     assert set(reused.values.argmax(axis=1)) <= set(range(18, 23))
     assert (reused.values[:, -1] < 2 * reused.values[:, 0]).all()
     assert (fresh.values[:, -1] > CORRIDOR_BEST - 1).all()
-    assert (reused.other[:, -1] < fresh.other[:, -1] - 1).all()
+    assert (reused.losses[:, -1] < fresh.losses[:, -1] - 1).all()
 
 
 def test_the_bonus_costs_return_and_speeds_up_the_recovery():
-    assert list(map(experiments.best_value, experiments.SEAS)) == pytest.approx([4, 5.5])
+    assert list(map(best_fishing_value, SEAS)) == pytest.approx([4, 5.5])
     none, some, much = (experiments.moving_shoals(train, b, range(100, 130)) for b in (0, 1, 3))
     plain, insured, dazed = (np.median(each.values, axis=0) for each in (none, some, much))
     assert plain[139] > 3.9
     assert 0.3 < plain[139] - insured[139] < 0.55
-    assert np.median(none.other[:, 139]) < 0.01
-    assert 0.13 < np.median(some.other[:, 139]) < 0.27
+    assert np.median(none.near[:, 139]) < 0.01
+    assert 0.13 < np.median(some.near[:, 139]) < 0.27
     assert np.argmax(plain[140:] > 4) > 55
     assert 0 < np.argmax(insured[140:] > 4) <= 15
     assert dazed[139] < 3

@@ -14,6 +14,7 @@ from rlutils import exact, ppo
 from rlutils.errors import CourseError
 from rlutils.experiments import ppo as experiments
 from rlutils.experiments.ppo import corridor, geometry
+from rlutils.experiments.targets import corridor_return
 from rlutils.rollouts import evaluate
 from rlutils.worlds import short_corridor
 
@@ -80,14 +81,14 @@ def test_new_visits_and_old_advantages_give_the_change_in_return(old, new):
     returns = exact.value(short_corridor(), np.log([[[1 - p], [p]] for p in (old, new)]), 1, np.inf)
     change = corridor.kinds_of_step(new)[0] @ corridor.kinds_of_step(old)[1]
     assert change == pytest.approx(returns[1] - returns[0], abs=1e-8)
-    assert corridor.exact_return(old) == pytest.approx(returns[0])
+    assert corridor_return(old) == pytest.approx(returns[0])
 
 
 @pytest.mark.parametrize("old", [0.3, 0.8])
 def test_both_surrogates_share_the_tangent_and_only_one_has_a_top(old):
     right, theta = corridor.RIGHT, np.log([[1 - old], [old]])
     slope = exact.gradient(short_corridor(), theta, horizon=np.inf)[1, 0] / (old * (1 - old))
-    tangent = corridor.exact_return(old) + slope * (right - old)
+    tangent = corridor_return(old) + slope * (right - old)
     assert experiments.surrogate(surrogate_loss, old) == pytest.approx(tangent, abs=1e-3)
     clipped, near = experiments.surrogate(clip_loss, old, 0.2), np.abs(right - old) < 0.03
     assert clipped[near] == pytest.approx(tangent[near], abs=1e-3)

@@ -8,6 +8,8 @@ from autograder.specification import specifications
 from rlutils import exact
 from rlutils.errors import CourseError
 from rlutils.experiments import reward_to_go as experiments
+from rlutils.experiments.reward_to_go.batches import UNIFORM
+from rlutils.experiments.reward_to_go.learning import learning_paths
 from rlutils.worlds import short_corridor
 from rlutils.worlds.woodcutter import woodcutter
 from tests.experiments.pages import from_the_page, number_to_beat
@@ -38,7 +40,7 @@ def test_past_rewards_have_no_signal_but_some_noise():
     past = np.tril_indices(5, -1)
     assert mean[past] == pytest.approx(0, abs=1e-12)
     assert std[past].min() > std[np.triu_indices(5)].max()
-    truth = exact.gradient(woodcutter(5), experiments.UNIFORM)
+    truth = exact.gradient(woodcutter(5), UNIFORM)
     assert mean.sum() == pytest.approx(truth[1, 1])
 
 
@@ -109,7 +111,7 @@ def test_many_runs_do_exactly_what_the_loop_on_the_page_does(first, gamma, episo
     world, seeds = woodcutter(12), first + np.arange(30).reshape(3, 10)
     options = {"gamma": gamma, "episodes": episodes, "step_size": 0.05}
     plain = [from_the_page(NOTEBOOK, "learn_in_batches")(world, row, **options) for row in seeds]
-    fast = experiments.learning_paths(ESTIMATORS["baseline"], world, seeds, **options)
+    fast = learning_paths(ESTIMATORS["baseline"], world, seeds, **options)
     np.testing.assert_allclose(fast, plain, atol=1e-12)
 
 

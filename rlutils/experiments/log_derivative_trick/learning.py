@@ -15,6 +15,7 @@ from rlutils.experiments.log_derivative_trick.trips import (
     step_scores,
     trip_name,
 )
+from rlutils.experiments.targets import best_fishing_value
 from rlutils.lockstep import stacked
 from rlutils.progress import progress
 from rlutils.rollouts import Softmax, rollout
@@ -63,11 +64,10 @@ def fishing_progress(sea: TabularMDP, paths: np.ndarray) -> Progress:
     thetas, trips = paths[:, shown], exact.trajectories(sea, UNIFORM)
     policies = exact.action_probabilities(sea, thetas)
     chances = [policies[..., t.states, t.actions].prod(axis=-1) * t.dynamics_factor for t in trips]
-    certain = 50 * np.array([np.eye(2)[:, choices] for choices in np.ndindex(2, 2, 2)])
     return Progress(
         episodes=shown,
         values=exact.value(sea, thetas),
-        best=float(exact.value(sea, certain).max()),
+        best=best_fishing_value(sea),
         names=list(map(trip_name, trips)),
         returns=np.array([trip.rewards.sum() for trip in trips]),
         probabilities=np.stack(chances, axis=-1),

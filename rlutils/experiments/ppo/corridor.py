@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit, log_expit, logit
 
 from rlutils.checks.trials import Answer
+from rlutils.experiments.targets import corridor_return
 from rlutils.ppo.losses import loss_and_slopes
 from rlutils.ppo.networks import Adam
 from rlutils.worlds import short_corridor
@@ -17,13 +18,9 @@ DIRECTIONS = np.tile([-1, 1], 3)
 START, BATCH_STEPS, STEP_SIZE = 0.2, 500, 0.05
 
 
-def exact_return(right: np.ndarray | float) -> np.ndarray:
-    return np.divide(-2 * (2 - right), right * (1 - right))
-
-
 def kinds_of_step(right: float) -> tuple[np.ndarray, np.ndarray]:
     """How often each of the six kinds occurs in an episode, on average, and its advantage."""
-    left, first = 1 - right, exact_return(right)
+    left, first = 1 - right, corridor_return(right)
     values = np.array([first, first + 1 / right, left * (first + 1 / right) - 1])
     visits = np.array([2 - right, 1, left]) / (right * left)
     advantages = short_corridor().transitions @ values - 1 - values[:, None]
@@ -38,7 +35,7 @@ def surrogate(loss: Answer, old_right: float, *settings: float) -> np.ndarray:
     old = log_expit(DIRECTIONS * logit(old_right))
     new = log_expit(DIRECTIONS * logit(RIGHT)[:, None])
     losses = [loss_and_slopes(loss, row, old, weights, *settings)[0] for row in new]
-    return exact_return(old_right) - np.array(losses)
+    return corridor_return(old_right) - np.array(losses)
 
 
 class Climb(NamedTuple):
@@ -51,7 +48,7 @@ def climb(
 ) -> Climb:
     """Adam on the logit of going right. A batch is sampled, but its advantages are exact."""
     rng, logits = np.random.default_rng(seed), np.full((runs, 1), logit(START))
-    returns = [exact_return(expit(logits[:, 0]))]
+    returns = [corridor_return(expit(logits[:, 0]))]
     for _ in range(batches):
         drawn = [_draw(rng, right) for right in expit(logits[:, 0])]
         directions, advantages = np.swapaxes(drawn, 0, 1)
@@ -61,7 +58,7 @@ def climb(
             _, slopes = loss_and_slopes(loss, new, old, advantages, *settings)
             scores = directions * expit(-directions * logits)
             adam.step((slopes * scores).sum(axis=1, keepdims=True), STEP_SIZE)
-            returns.append(exact_return(expit(logits[:, 0])))
+            returns.append(corridor_return(expit(logits[:, 0])))
     return Climb(epochs, np.transpose(returns))
 
 

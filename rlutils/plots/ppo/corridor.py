@@ -4,7 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rlutils.checks.trials import Answer
-from rlutils.experiments.ppo.corridor import RIGHT, Climb, OneStep, exact_return, surrogate
+from rlutils.experiments.ppo.corridor import RIGHT, Climb, OneStep, surrogate
+from rlutils.experiments.targets import corridor_return
 from rlutils.plots import band, exact, figure, slider
 from rlutils.plots.curves import legend_beside
 from rlutils.plots.figures import BLUE, GREY, ORANGE
@@ -13,15 +14,15 @@ COLOURS = {"plain": ORANGE, "clipped": BLUE}
 
 
 def _surrogates(axes: Axes, old_right: float, curves: dict[str, np.ndarray]) -> None:
-    axes.plot(RIGHT, exact_return(RIGHT), "k--", linewidth=1, label="exact $J$")
+    axes.plot(RIGHT, corridor_return(RIGHT), "k--", linewidth=1, label="exact $J$")
     for name, curve in curves.items():
         axes.plot(RIGHT, curve, color=COLOURS[name], label=f"{name} surrogate")
-    axes.plot(old_right, exact_return(old_right), "ko", label="the old policy")
+    axes.plot(old_right, corridor_return(old_right), "ko", label="the old policy")
     axes.set(xlabel="probability $p$ of going right", ylabel="return", xlim=(0, 1))
 
 
 def _climbs(axes: Axes, results: dict[str, Climb]) -> None:
-    exact(axes, exact_return(RIGHT).max(), "the best policy")
+    exact(axes, corridor_return(RIGHT).max(), "the best policy")
     for name, result in results.items():
         band(axes, np.arange(result.returns.shape[1]), result.returns, name, color=COLOURS[name])
     axes.set(xlabel="epoch", ylabel="exact $J$", ylim=(-65, -5))
