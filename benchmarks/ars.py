@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+import gymnasium
 import numpy as np
 
 from autograder.specification import specifications
@@ -10,6 +11,8 @@ from benchmarks.physics import SECONDS, bare_rate, envpool_rate, sb3_rate
 from benchmarks.timing import Row
 from rlutils.ars import Method, Runs, advance, probe, start
 from rlutils.ars.tasks import TASKS, PaperSettings
+from rlutils.experiments.ars.settings import usual_v2t
+from rlutils.experiments.ars.worlds import PENDULUM
 
 _EXERCISES = specifications("03_ars")
 UPDATE, MOMENTS = _EXERCISES["ars_update"].reference, _EXERCISES["update_moments"].reference
@@ -65,22 +68,13 @@ def seconds(method: Method, seeds: int) -> float:
 
 def scaling_rows() -> list[Row]:
     """On the notebook's Pendulum sweep. Its episodes never end early, so the work is exact."""
-    method = Method(
-        "Pendulum-v1",
-        UPDATE,
-        step_size=0.4,
-        noise=1.0,
-        directions=6,
-        top_b=2,
-        update_moments=MOMENTS,
-        hidden=8,
-        horizon=200,
-    )
+    method = usual_v2t(PENDULUM, UPDATE, MOMENTS)
+    steps = gymnasium.spec(PENDULUM).max_episode_steps
     base = seconds(method, SEEDS)
     larger = {
         "seeds": seconds(method, 10 * SEEDS),
-        "directions": seconds(replace(method, directions=60), SEEDS),
-        "horizon": seconds(replace(method, horizon=2000), SEEDS),
+        "directions": seconds(replace(method, directions=10 * method.directions), SEEDS),
+        "horizon": seconds(replace(method, horizon=10 * steps), SEEDS),
     }
     return [
         (

@@ -4,9 +4,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rlutils.experiments.actor_critic import wall as climbing
-from rlutils.experiments.actor_critic.cartpole import Comparison
+from rlutils.experiments.actor_critic.cartpole import CriticComparison
 from rlutils.experiments.actor_critic.online import BlindCritic, Climbs, best_climb
-from rlutils.experiments.actor_critic.wall import LEAP, Errors, Signals, Theorem, Visits
+from rlutils.experiments.actor_critic.wall import LEAP, Errors, Signals, ThreeGradients, Visits
 from rlutils.experiments.targets import CARTPOLE_SOLVED, CORRIDOR_BEST_RIGHT
 from rlutils.plots import animate, band, exact, figure, new_figure, slider
 from rlutils.plots.curves import legend_beside
@@ -65,7 +65,7 @@ def visits(results: list[Visits]) -> None:
         panels[1].legend()
 
 
-def theorem(result: Theorem) -> None:
+def theorem(result: ThreeGradients) -> None:
     with figure("The gradient by each hold's leap logit, computed in three ways") as axes:
         axes.axhline(0, color=GREY, linewidth=0.8)
         discounted, undiscounted, numerical = (gradient[LEAP] for gradient in result)
@@ -99,7 +99,7 @@ def signals(results: list[Signals]) -> None:
 def critics_learning(histories: dict[str, list[np.ndarray]]) -> None:
     drawing, axes = new_figure(size=(6.4, 3.4))
     _true_values(axes)
-    lines = [axes.plot(HOLDS, 0 * HOLDS, "o-", label=name)[0] for name in histories]
+    lines = [axes.plot(HOLDS, np.zeros(len(HOLDS)), "o-", label=name)[0] for name in histories]
     axes.set_ylim(-0.5, 11)
     axes.legend(loc="upper left")
     clock = axes.set_title(" ")
@@ -131,9 +131,9 @@ def bias_and_variance(measured: dict[float, Errors]) -> None:
         for (error, sampled), colour in zip(measured.items(), COLOURS, strict=False):
             truth = climbing.exact_errors(climbing.corrupted(error))
             name = f"a critic that is off by {error:g}" if error else "the true $v_\\pi$"
-            for axes, line, dots in zip(panels, truth[1:], sampled[1:], strict=True):
-                axes.plot(truth.lambdas, line, color=colour, label=name)
-                axes.plot(sampled.lambdas, dots, "o", color=colour)
+            for axes, part in zip(panels, ("squared_bias", "variance"), strict=True):
+                axes.plot(truth.lambdas, getattr(truth, part), color=colour, label=name)
+                axes.plot(sampled.lambdas, getattr(sampled, part), "o", color=colour)
         panels[0].set(xlabel="$\\lambda$", ylabel="squared bias")
         panels[1].set(xlabel="$\\lambda$", ylabel="variance of one episode", ylim=(0, None))
         panels[0].legend(title="lines are exact, dots are yours", title_fontsize=8)
@@ -194,7 +194,7 @@ def blind_critic(result: BlindCritic) -> None:
         right.legend(loc="lower left")
 
 
-def cartpole(result: Comparison) -> None:
+def cartpole(result: CriticComparison) -> None:
     """A panel for each critic's step size but 0, whose runs stand in every panel."""
     step_sizes = sorted({critic_step for critic_step, _ in result.returns} - {0})
     description = "Learning curves on CartPole for each λ, with a panel for each critic's step size"

@@ -12,8 +12,8 @@ from rlutils.experiments.fdsa.slopes import (
     SLOPE_AT_ZERO,
     TARGET_ERROR,
     Costs,
+    ExactDifferences,
     NoisyErrors,
-    Slopes,
     corridor_objective,
 )
 from rlutils.experiments.targets import CARTPOLE_SOLVED
@@ -32,7 +32,7 @@ METHOD_COLOURS = {
 GROUPS = {"−ε": -1, "0": 0, "+ε": 1}
 
 
-def secant_slider(slopes: Slopes) -> None:
+def secant_slider(slopes: ExactDifferences) -> None:
     thetas = np.linspace(-1.7, 1.7, 200)
 
     def draw(epsilon: float) -> None:
@@ -56,7 +56,7 @@ def secant_slider(slopes: Slopes) -> None:
     slider(draw, "ε", slopes.epsilons, start=0.8)
 
 
-def exact_errors(slopes: Slopes) -> None:
+def exact_errors(slopes: ExactDifferences) -> None:
     with figure("The error of each difference against ε, without noise") as axes:
         for name, values in (("forward", slopes.forward), ("central", slopes.central)):
             errors = np.abs(values - SLOPE_AT_ZERO)

@@ -34,7 +34,7 @@ def discount_slider(result: Discounting) -> None:
             for number, (name, (steps, prize)) in enumerate(result.journeys.items()):
                 times = np.arange(steps)
                 places = times + 0.4 * number - 0.2
-                rewards = prize * (times == steps - 1) - 1
+                rewards = np.where(times == steps - 1, prize - 1, -1)
                 colour, returns = COLOURS[number], result.returns[name]
                 bars.bar(places, rewards, 0.4, color=tint(colour, 0.25))
                 text = f"{name}: G = {returns[index]:.2f}"

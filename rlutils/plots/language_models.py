@@ -15,8 +15,8 @@ from rlutils.experiments.language_models import language
 from rlutils.experiments.language_models.measures import (
     BETAS,
     REFERENCE,
-    History,
-    Slopes,
+    Checkpoints,
+    KLGradients,
     divergence,
     mean_under,
 )
@@ -80,7 +80,7 @@ def world() -> None:
         axes.set_title("The reference model: the wider a line, the more stories take it")
 
 
-def learning_map(history: History) -> None:
+def learning_map(history: Checkpoints) -> None:
     """The first copy's stories about the dragon: the first third of training, and its end."""
     updates = [*list(history)[: len(history) // 3 + 1], max(history)]
     updates = updates[:1] * 2 + updates + updates[-1:] * 4
@@ -140,12 +140,12 @@ def tilting(optima: np.ndarray, start: float) -> None:
     plots.slider(draw, "β", BETAS[::-2], start)
 
 
-def _recorded(history: History) -> np.ndarray:
+def _recorded(history: Checkpoints) -> np.ndarray:
     """As (copies, records, prompts, stories)."""
     return torch.stack(list(history.values()), dim=1).numpy()
 
 
-def distances(histories: dict[str, History], best: Tensor) -> None:
+def distances(histories: dict[str, Checkpoints], best: Tensor) -> None:
     description = "Each method's divergence from the best policy during training, for both prompts"
     with plots.figure(description, columns=2, size=(10.2, 3.4), sharey=True) as panels:
         for name, history in histories.items():
@@ -158,7 +158,7 @@ def distances(histories: dict[str, History], best: Tensor) -> None:
         legend_beside(panels[1])
 
 
-def destinations(histories: dict[str, History], optima: np.ndarray, best: Tensor) -> None:
+def destinations(histories: dict[str, Checkpoints], optima: np.ndarray, best: Tensor) -> None:
     description = "Where each method's runs end, beside the best reward for each amount of KL"
     with plots.figure(description, columns=2, size=(10.2, 3.4)) as panels:
         for prompt, axes in enumerate(panels):
@@ -174,7 +174,7 @@ def destinations(histories: dict[str, History], optima: np.ndarray, best: Tensor
         legend_beside(panels[1])
 
 
-def slopes(found: Slopes, name: str) -> None:
+def slopes(found: KLGradients, name: str) -> None:
     description = f"The mean gradient of {name} against the exact gradients of the two KLs"
     with plots.figure(description, columns=2, size=(8, 3.4), sharey=True) as panels:
         exact = {_KL: found.from_model, _SWAPPED_KL: found.from_reference}
@@ -210,7 +210,7 @@ def _beta_axis(axes: Axes) -> None:
     axes.xaxis.set_minor_locator(NullLocator())
 
 
-def overoptimised(learnt: Tensor, optima: np.ndarray, history: History) -> None:
+def overoptimised(learnt: Tensor, optima: np.ndarray, history: Checkpoints) -> None:
     """`optima` are those of all reward models, and `history` was trained on the first."""
     description = "The learnt reward keeps rising, while the true one peaks and drops"
     rewards, trained = _aligned(learnt), _recorded(history)[:, :, 0]

@@ -84,7 +84,7 @@ def bandit_runs(results: dict[str, one_step.BanditRuns]) -> None:
         last.legend(loc="upper left")
 
 
-def dynamics_drop_out(result: trips.Slopes) -> None:
+def dynamics_drop_out(result: trips.TripGradients) -> None:
     description = "The sea changes each trip's log-probability, but not its gradient"
     with figure(description, 2) as (left, right):
         right.axline((0, 0), slope=1, color="black", linestyle="--", linewidth=1, label="equal")
@@ -100,7 +100,7 @@ def dynamics_drop_out(result: trips.Slopes) -> None:
         right.legend(frameon=True)
 
 
-def logbook_errors(result: trips.LogErrors) -> None:
+def logbook_errors(result: trips.LogbookErrors) -> None:
     with figure("The error of the logbook's estimate as the logbook grows, in two seas") as axes:
         for sea, errors in result.errors.items():
             axes.loglog(result.sizes, errors, "o-", markersize=4, label=sea)
@@ -108,7 +108,7 @@ def logbook_errors(result: trips.LogErrors) -> None:
         axes.legend()
 
 
-def learn_to_fish(result: learning.Progress) -> None:
+def learn_to_fish(result: learning.FishingProgress) -> None:
     drawing, (left, right) = new_figure(2)
     order = np.argsort(result.returns, kind="stable")
     chances = result.probabilities.mean(axis=0)[:, order]
@@ -132,7 +132,7 @@ def learn_to_fish(result: learning.Progress) -> None:
     animate(drawing, draw, len(chances), fps=5, description=description)
 
 
-def one_trip(name: str, seas: dict[str, learning.Progress]) -> None:
+def one_trip(name: str, seas: dict[str, learning.FishingProgress]) -> None:
     """The probability of the trip with this name while the policy learns, in each sea."""
     with figure(f"The probability of the trip {name} during learning, in each sea") as axes:
         for sea, result in seas.items():
@@ -140,7 +140,7 @@ def one_trip(name: str, seas: dict[str, learning.Progress]) -> None:
         axes.set(xlabel="trips", ylabel=f"P({name})", ylim=(0, 0.85))
 
 
-def against_finite_differences(result: trips.Contest) -> None:
+def against_finite_differences(result: trips.MethodErrors) -> None:
     description = "The errors of the score-function estimator and of central differences"
     with figure(description, 2, sharey=True) as (left, right):
         for name in result.by_epsilon:

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from rlutils.experiments.policy_churn.balancing import Balance, polynomial_fits
 from rlutils.experiments.policy_churn.learners import ONE_HOT, WINDOW, History
-from rlutils.experiments.policy_churn.measures import LATE, Curves, Flips, catch_rates
+from rlutils.experiments.policy_churn.measures import LATE, Flips, OverTraining, catch_rates
 from rlutils.experiments.policy_churn.updates import NoisyUpdates, Responses, count_flips
 from rlutils.experiments.policy_churn.world import (
     COLUMNS,
@@ -132,7 +132,7 @@ def one_run(history: np.ndarray, every: int = 20) -> None:
         legend_beside(axes)
 
 
-def _bands(axes: Axes, curves: Mapping[str, Curves], label: str) -> None:
+def _bands(axes: Axes, curves: Mapping[str, OverTraining], label: str) -> None:
     # The later lines are dashed, so that an earlier one shows where two coincide.
     for (name, each), line in zip(curves.items(), cycle(["-", "-", "--", "--"])):
         band(axes, each.updates, each.values, name, spread="error", linestyle=line)
@@ -149,7 +149,7 @@ def learning(histories: Mapping[str, History]) -> None:
         legend_beside(axes)
 
 
-def churn(curves: Mapping[str, Curves]) -> None:
+def churn(curves: Mapping[str, OverTraining]) -> None:
     """A figure of the change per update, and a table of its averages."""
     with figure("Policy change per update during training", size=(8.5, 3.5)) as axes:
         exact(axes, 0.1, "the paper: DQN on Atari, roughly")
@@ -219,8 +219,8 @@ def flips(result: Flips) -> None:
         axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
-def harmless(total: Curves, part: Curves) -> None:
-    rest = Curves(total.updates, total.values - part.values)
+def harmless(total: OverTraining, part: OverTraining) -> None:
+    rest = OverTraining(total.updates, total.values - part.values)
     with figure("The harmless part of the churn, and the rest", size=(8.5, 3.5)) as axes:
         _bands(
             axes, {"between optimal actions": part, "the rest": rest}, "policy change per update"

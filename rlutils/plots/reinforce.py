@@ -8,12 +8,12 @@ from matplotlib.collections import LineCollection
 from matplotlib.patches import Circle, Rectangle
 
 from rlutils.experiments.reinforce.gaussian import Clipping, Puck
-from rlutils.experiments.reinforce.pole import Sweep
+from rlutils.experiments.reinforce.pole import StepSizeSweep
 from rlutils.experiments.reinforce.short_corridor import (
     Corridor,
     Edges,
 )
-from rlutils.experiments.reinforce.theorem import Theorem
+from rlutils.experiments.reinforce.theorem import GradientRoutes
 from rlutils.experiments.targets import CARTPOLE_SOLVED, CORRIDOR_BEST, CORRIDOR_BEST_RIGHT
 from rlutils.lockstep import Training
 from rlutils.plots import animate, band, exact, figure, new_figure, slider, table
@@ -26,7 +26,7 @@ from rlutils.worlds.point_mass import WALL
 _POINTER = {"arrowstyle": "->", "color": GREY}
 
 
-def theorem(result: Theorem) -> None:
+def theorem(result: GradientRoutes) -> None:
     """Two tables: what goes into the theorem, and the gradient by each route."""
     ingredients, gradients = [], []
     for each in result.choices:
@@ -144,7 +144,7 @@ def cartpole(training: Training, scores: np.ndarray) -> None:
             axes.set_ylim(0, 520)
 
 
-def ablation(sweeps: Mapping[str, Sweep]) -> None:
+def ablation(sweeps: Mapping[str, StepSizeSweep]) -> None:
     """A panel for each recipe: its final returns against the step size."""
     description = "Final returns on CartPole by step size, with raw and with scaled observations"
     with figure(description, len(sweeps), size=(10, 4), sharey=True, squeeze=False) as (row,):

@@ -7,9 +7,14 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from rlutils.experiments.stochastic_policies.answers import Curves
+from rlutils.experiments.stochastic_policies.answers import ProbabilityCurves, ValueCurve
 from rlutils.experiments.stochastic_policies.games import Match
-from rlutils.experiments.stochastic_policies.gridworld import GRID, Contest, Learning, WalkLengths
+from rlutils.experiments.stochastic_policies.gridworld import (
+    GRID,
+    Learning,
+    RivalPolicies,
+    WalkLengths,
+)
 from rlutils.experiments.targets import CORRIDOR_BEST, corridor_return
 from rlutils.plots import animate, band, exact, figure, new_figure, slider, table
 from rlutils.plots.curves import legend_beside
@@ -22,15 +27,15 @@ ROUNDS_AVERAGED = 20
 FRAMES_PER_STEP = 2
 
 
-def temperature_slider(curves: Curves) -> None:
+def temperature_slider(curves: ProbabilityCurves) -> None:
     def draw(temperature: float) -> None:
         index = np.searchsorted(curves.x, temperature)
         with figure("Softmax probabilities at one temperature, and at all", 2) as (bars, lines):
-            heights = [probs[index] for probs in curves.y.values()]
-            bars.bar_label(bars.bar(list(curves.y), heights, color=COLOURS), fmt="%.2f")
+            heights = [probs[index] for probs in curves.probs.values()]
+            bars.bar_label(bars.bar(list(curves.probs), heights, color=COLOURS), fmt="%.2f")
             bars.set(xlabel="the action's preference", ylabel="probability", ylim=(0, 1.08))
             bars.set_title(f"temperature {temperature:.3g}")
-            for probs in curves.y.values():
+            for probs in curves.probs.values():
                 lines.semilogx(curves.x, probs)
             lines.axvline(temperature, color="black", linewidth=1)
             lines.set(xlabel="temperature", ylabel="probability", ylim=(0, 1.08))
@@ -38,9 +43,9 @@ def temperature_slider(curves: Curves) -> None:
     slider(draw, "temperature", curves.x, start=1)
 
 
-def responses(curves: Curves) -> None:
+def responses(curves: ProbabilityCurves) -> None:
     with figure("Softmax responds smoothly to a change, and ε-greedy jumps") as axes:
-        for name, probs in curves.y.items():
+        for name, probs in curves.probs.items():
             axes.plot(curves.x, probs, label=name)
         axes.set(xlabel="the first action's number (the others' are 0 and −1)")
         axes.set(ylabel="probability of the first action")
@@ -155,30 +160,27 @@ def gridworld() -> None:
             axes.text(column, -0.95, "+10" if column == 2 else "−10", ha="center", fontsize=13)
 
 
-def contest(result: Contest) -> None:
+def contest(result: RivalPolicies) -> None:
     description = "The objective of every deterministic policy, of ε-greedy and of a coin"
     with figure(description, 3, sharey=True) as (listed, greedy, coin):
         ranks = np.arange(1, len(result.deterministic) + 1)
         listed.plot(ranks, result.deterministic, ".", color=BLUE)
         listed.set(title="Every deterministic policy", xlabel="policy, sorted", ylabel="J")
-        greedy.plot(
-            result.by_epsilon.x, result.by_epsilon.y["J"], color=ORANGE, label="in every cell"
-        )
-        only_grey = result.by_grey_epsilon
-        greedy.plot(only_grey.x, only_grey.y["J"], "-.", color=RED, label="in the grey cells only")
+        greedy.plot(*result.by_epsilon, color=ORANGE, label="in every cell")
+        greedy.plot(*result.by_grey_epsilon, "-.", color=RED, label="in the grey cells only")
         greedy.legend(title="exploring", title_fontsize=9, loc="lower left", alignment="left")
         greedy.set(title="ε-greedy around the best of them", xlabel="ε")
-        coin.plot(result.by_coin.x, result.by_coin.y["J"], color=GREEN)
+        coin.plot(*result.by_coin, color=GREEN)
         coin.set(title="A coin in the grey cells only", xlabel="P(east | grey)")
         for axes in (listed, greedy, coin):
-            exact(axes, result.by_coin.y["J"].max(), "best stochastic")
+            exact(axes, result.by_coin.values.max(), "best stochastic")
         listed.legend(loc="upper left", bbox_to_anchor=(0, 0.93))
     rows = [[name, *values, GRID.start @ values] for name, values in result.values.items()]
     table(["policy", *(f"v({state})" for state in range(5)), "J"], rows, digits=2)
 
 
 def walks(places: Mapping[str, np.ndarray]) -> None:
-    drawing, boards = new_figure(len(places), size=(10, 1.9))
+    drawing, (boards,) = new_figure(len(places), size=(10, 1.9), squeeze=False)
     times, walkers, _ = next(iter(places.values())).shape
     jitter = np.random.default_rng(0).uniform([-0.38, -0.15], [0.38, 0.38], (walkers, 2))
     dots = [axes.plot([], [], "o", color=BLUE, markersize=3)[0] for axes in boards]
@@ -235,9 +237,9 @@ def improvements(paths: Mapping[str, Sequence[float]]) -> None:
         legend_beside(axes)
 
 
-def corridor(curve: Curves, marked: Mapping[str, tuple[float, float]]) -> None:
+def corridor(curve: ValueCurve, marked: Mapping[str, tuple[float, float]]) -> None:
     """The student's curve beside the closed form, with its peak and some (p, J) points marked."""
-    right, values = curve.x, curve.y["J"]
+    right, values = curve
     with figure("The short corridor's value against the chance of going right") as axes:
         axes.plot(right, values, linewidth=3, label="your policy_values")
         axes.plot(right, corridor_return(right), "k--", linewidth=1, label="closed form")

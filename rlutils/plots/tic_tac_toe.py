@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from rlutils.experiments.tic_tac_toe.backpropagation import ScoreCheck
 from rlutils.experiments.tic_tac_toe.bias import BanditBias, Exploring, GameBias
 from rlutils.experiments.tic_tac_toe.discounting import Plans
-from rlutils.experiments.tic_tac_toe.policies import OPPONENTS, Nudges
-from rlutils.experiments.tic_tac_toe.training import Training
+from rlutils.experiments.tic_tac_toe.policies import OPPONENTS, Nudges, by_position
+from rlutils.experiments.tic_tac_toe.training import TrainedPlayers
 from rlutils.plots.animation import animate
 from rlutils.plots.curves import band, exact
 from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, captured, figure, new_figure
@@ -72,11 +72,8 @@ def nudges(result: Nudges) -> None:
 
 
 def tangent(function: Callable[[np.ndarray], np.ndarray], y: float, slope: float) -> None:
-    ys, near, height = (
-        np.linspace(y - 1.5, y + 1.5, 200),
-        np.array([-0.7, 0.7]),
-        function(np.array(y)),
-    )
+    ys, near = np.linspace(y - 1.5, y + 1.5, 200), np.array([-0.7, 0.7])
+    height = function(np.array(y))
     with figure("A curve, and its tangent at one point") as axes:
         axes.plot(ys, function(ys), label="$f(1, y)$")
         axes.plot(
@@ -99,7 +96,9 @@ def rates(players: Mapping[str, np.ndarray]) -> None:
     table(["X", "O", "X wins", "draw", "X loses"], rows)
 
 
-def _learning_curves(row: np.ndarray, trainings: Mapping[str, Training], prefix: str = "") -> None:
+def _learning_curves(
+    row: np.ndarray, trainings: Mapping[str, TrainedPlayers], prefix: str = ""
+) -> None:
     exact(row[1], 0, "the best possible: always a draw")
     for column, (axes, opponent) in enumerate(zip(row, OPPONENTS, strict=True)):
         for name, each in trainings.items():
@@ -112,12 +111,12 @@ def _learning_curves(row: np.ndarray, trainings: Mapping[str, Training], prefix:
     row[1].legend(handles=row[1].lines[:1], loc="upper left", borderaxespad=0)
 
 
-def learning(trainings: Mapping[str, Training]) -> None:
+def learning(trainings: Mapping[str, TrainedPlayers]) -> None:
     with figure("Exact expected return against both opponents during training", 2) as row:
         _learning_curves(row, trainings)
 
 
-def comparison(policies: Mapping[str, Mapping[str, Training]]) -> None:
+def comparison(policies: Mapping[str, Mapping[str, TrainedPlayers]]) -> None:
     """A row of learning curves for each kind of policy, and a table of the runs' mean rates."""
     description = "Learning curves of each kind of policy, with each opponent in training"
     with figure(description, 2, len(policies), squeeze=False) as rows:
@@ -236,13 +235,6 @@ def plans(result: Plans) -> None:
     slider(show, "γ", result.gammas, start=0.5)
 
 
-def _by_position(policy: np.ndarray) -> np.ndarray:
-    """(N, 9): a policy's rows under their positions' numbers."""
-    probs = np.zeros(positions().legal.shape)
-    probs[positions().turns] = policy
-    return probs
-
-
 def _game_against_minimax(probs: np.ndarray) -> list[tuple[int, int]]:
     """X's positions and moves."""
     position, rng, turns = START, np.random.default_rng(0), []
@@ -253,13 +245,13 @@ def _game_against_minimax(probs: np.ndarray) -> list[tuple[int, int]]:
     return turns
 
 
-def growing_up(training: Training) -> None:
+def growing_up(training: TrainedPlayers) -> None:
     """Animate the first run's probabilities, on the boards of a game that it plays at the end."""
-    turns = _game_against_minimax(_by_position(training.policies[-1]))[:4]
+    turns = _game_against_minimax(by_position(training.policies[-1]))[:4]
     drawing, row = new_figure(len(turns), size=(2.2 * len(turns), 2.6))
 
     def draw(frame: int) -> None:
-        probs = _by_position(training.policies[frame])
+        probs = by_position(training.policies[frame])
         drawing.suptitle(f"After {training.games[frame]:,} games")
         for t, (axes, (position, _)) in enumerate(zip(row, turns, strict=True)):
             axes.clear()
@@ -271,7 +263,7 @@ def growing_up(training: Training) -> None:
 
 def play(policy: np.ndarray) -> None:
     """Buttons to play O against `policy`. Readers see one game against the minimax player."""
-    probs = _by_position(policy)
+    probs = by_position(policy)
     if interactive():
         still = picture_html(*captured(lambda: _sample_game(probs)))
         show_live(Game(probs).widget(), still, "play against the agent")

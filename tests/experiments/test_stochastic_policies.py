@@ -35,8 +35,8 @@ def test_corridor_values_follow_the_closed_form(p):
 
 def test_corridor_has_the_figures_of_sutton_and_barto():
     curve = experiments.corridor_curve(policy_values)
-    assert curve.x[curve.y["J"].argmax()] == pytest.approx(2 - np.sqrt(2), abs=1e-3)
-    assert curve.y["J"].max() == pytest.approx(-6 - 4 * np.sqrt(2), abs=1e-4)
+    assert curve.x[curve.values.argmax()] == pytest.approx(2 - np.sqrt(2), abs=1e-3)
+    assert curve.values.max() == pytest.approx(-6 - 4 * np.sqrt(2), abs=1e-4)
     marked = experiments.corridor_epsilon_greedy(policy_values, epsilon_greedy, 0.1)
     assert marked["ε-greedy left"] == pytest.approx((0.05, -82.11), abs=0.01)
     assert marked["ε-greedy right"] == pytest.approx((0.95, -44.21), abs=0.01)
@@ -100,8 +100,8 @@ def test_a_fair_coin_beats_every_deterministic_and_epsilon_greedy_policy():
     )
     assert len(contest.deterministic) == 81
     assert contest.values["best deterministic"].mean() == pytest.approx((9 + 7.1 + 5.39 - 20) / 5)
-    assert contest.by_coin.y["J"].max() > contest.by_epsilon.y["J"].max() + 4
-    assert contest.by_coin.y["J"].max() < contest.by_grey_epsilon.y["J"].max() + 1
+    assert contest.by_coin.values.max() > contest.by_epsilon.values.max() + 4
+    assert contest.by_coin.values.max() < contest.by_grey_epsilon.values.max() + 1
     coin = contest.policies["best stochastic"]
     steps = experiments.state_values(policy_values, GRID, coin, 1.0, np.ones((5, 3)))
     assert steps == pytest.approx([5, 4, 1, 4, 5])

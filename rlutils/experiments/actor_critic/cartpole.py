@@ -32,24 +32,34 @@ def critic_features(observations: np.ndarray) -> np.ndarray:
     return scipy.special.softmax(closeness, axis=1)
 
 
-class Comparison(NamedTuple):
+class CriticComparison(NamedTuple):
     steps: np.ndarray  # (snapshots,): taken in training so far
     returns: dict[tuple[float, float], np.ndarray]  # by (critic_step, λ): (runs, snapshots)
 
 
 def compare_on_cartpole(
-    actor_critic: Answer, settings: list[tuple[float, float]], runs: int, seed: int = 0, **more: Any
-) -> Comparison:
+    actor_critic: Answer,
+    settings: list[tuple[float, float]],
+    runs: int,
+    seed: int = 0,
+    *,
+    updates: int,
+    steps: int,
+    **more: Any,
+) -> CriticComparison:
     """Train with each (critic_step, λ) on the same seeds. Score on fresh, whole episodes."""
-    updates = np.linspace(0, more["updates"], SNAPSHOTS + 1).astype(int)
+    snapshots = np.linspace(0, updates, SNAPSHOTS + 1).astype(int)
     returns: dict[tuple[float, float], list] = {setting: [] for setting in settings}
     for (critic_step, lam), run in progress(list(product(settings, range(runs))), "Training"):
         segments = Segments(WORLD, seed + run, ENVIRONMENTS)
-        thetas = np.array(actor_critic(segments, lam=lam, critic_step=critic_step, **more))
-        played = rollout(WORLD, policy(thetas[updates]), ~(seed + run), EPISODES_PER_SNAPSHOT)
+        path = actor_critic(
+            segments, updates=updates, steps=steps, lam=lam, critic_step=critic_step, **more
+        )
+        test_seed = -1 - (seed + run)  # Negative, so that no run has trained on it.
+        played = rollout(WORLD, policy(np.array(path)[snapshots]), test_seed, EPISODES_PER_SNAPSHOT)
         returns[critic_step, lam].append(played.returns.mean(axis=1))
-    steps = updates * more["steps"] * ENVIRONMENTS
-    return Comparison(steps, {setting: np.array(rows) for setting, rows in returns.items()})
+    taken = snapshots * steps * ENVIRONMENTS
+    return CriticComparison(taken, {setting: np.array(rows) for setting, rows in returns.items()})
 
 
 def episodes_before_and_after(thetas: list[np.ndarray], seed: int = 0) -> dict[str, np.ndarray]:

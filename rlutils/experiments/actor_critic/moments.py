@@ -14,7 +14,7 @@ from rlutils import exact
 from rlutils.worlds import TabularMDP
 
 
-class Moments(NamedTuple):
+class EstimateMoments(NamedTuple):
     mean: np.ndarray  # shaped like θ
     variance: float  # summed over the parameters
 
@@ -34,7 +34,7 @@ def true_values(mdp: TabularMDP, theta: np.ndarray, gamma: float) -> np.ndarray:
 
 def estimate_moments(
     mdp: TabularMDP, theta: np.ndarray, critic: np.ndarray, gamma: float, lam: float
-) -> Moments:
+) -> EstimateMoments:
     """Of ĝ = Σ γᵗ·Â_t·score_t with no time limit, where `critic` (S,) holds each state's value."""
     policy, scores = exact.action_probabilities(mdp, theta), every_score(mdp, theta)
     states, fade = len(policy), gamma * lam
@@ -59,4 +59,6 @@ def estimate_moments(
     cross_terms = 2 * gamma * score * (delta * estimate + fade * product)
     square = ahead(score**2 * advantage_squared + cross_terms, gamma**2)
     mean = mdp.start @ estimate[:states]
-    return Moments(mean.reshape(theta.shape), float(np.sum(mdp.start @ square[:states] - mean**2)))
+    return EstimateMoments(
+        mean.reshape(theta.shape), float(np.sum(mdp.start @ square[:states] - mean**2))
+    )

@@ -38,13 +38,21 @@ class _Watched(TabularEnv):
 
 
 def _policies(
-    train: Answer, mdp: TabularMDP, runs: int, seed: int, episodes: int, *settings: float
+    train: Answer,
+    mdp: TabularMDP,
+    runs: int,
+    seed: int,
+    episodes: int,
+    actor_step: float,
+    critic_step: float,
+    gamma: float,
 ) -> np.ndarray:
     """(runs, episodes, S, 2): each run's policy as each of its episodes begins."""
     histories = []
     for run in progress(range(seed, seed + runs), "Training"):
         env = _Watched(mdp, train, run)
-        train(gymnasium.wrappers.TimeLimit(env, mdp.horizon), env.choose, episodes, *settings)
+        limited: gymnasium.Env = gymnasium.wrappers.TimeLimit(env, mdp.horizon)
+        train(limited, env.choose, episodes, actor_step, critic_step, gamma)
         # An answer may reset more often than it plays.
         histories.append(np.array(env.history)[np.arange(episodes) * len(env.history) // episodes])
     return np.array(histories)
@@ -86,16 +94,22 @@ class BlindCritic(NamedTuple):
 def blind_critic(
     train: Answer, episodes: int, actor_step: float, critic_step: float, runs: int, seed: int = 0
 ) -> BlindCritic:
-    corridor, grid, pushes = short_corridor(), np.linspace(0.3, 0.9, 25), []
-    right = _policies(train, corridor, runs, seed, episodes, actor_step, critic_step, 1.0)
-    for p in grid:
-        theta = np.log([[1 - p], [p]])
-        sighted = true_values(corridor, theta, gamma=1)
-        # An episode's TD errors add up to its return less the one weight, which so settles at J.
-        blind = np.full(len(sighted), sighted[0])
-        means = [
-            estimate_moments(corridor, theta, critic, 1, lam).mean
-            for critic, lam in ((blind, 0), (blind, 1), (sighted, 0))
-        ]
-        pushes.append([exact.gradient(corridor, theta, 1, math.inf), *means])
-    return BlindCritic(right[:, :, 0, RIGHT], grid, *np.array(pushes)[:, :, RIGHT, 0].T)
+    corridor, grid = short_corridor(), np.linspace(0.3, 0.9, 25)
+    policies = _policies(train, corridor, runs, seed, episodes, actor_step, critic_step, gamma=1.0)
+    pushes = np.transpose([_expected_pushes(corridor, right) for right in grid])
+    return BlindCritic(policies[:, :, 0, RIGHT], grid, *pushes)
+
+
+def _expected_pushes(corridor: TabularMDP, right: float) -> list[float]:
+    """The last four fields of `BlindCritic`, at one probability of going right."""
+    theta = np.log([[1 - right], [right]])
+    sighted = true_values(corridor, theta, gamma=1)
+    # An episode's TD errors add up to its return less the one weight, which so settles at J.
+    blind = np.full(len(sighted), sighted[0])
+    means = [
+        exact.gradient(corridor, theta, gamma=1, horizon=math.inf),
+        estimate_moments(corridor, theta, blind, gamma=1, lam=0).mean,
+        estimate_moments(corridor, theta, blind, gamma=1, lam=1).mean,
+        estimate_moments(corridor, theta, sighted, gamma=1, lam=0).mean,
+    ]
+    return [mean[RIGHT, 0] for mean in means]

@@ -81,7 +81,7 @@ def visits(discounted_visits: Answer, episodes: int, seed: int = 0) -> list[Visi
     ]
 
 
-class Theorem(NamedTuple):
+class ThreeGradients(NamedTuple):
     """Three gradients, each shaped like θ."""
 
     discounted: np.ndarray
@@ -89,7 +89,7 @@ class Theorem(NamedTuple):
     numerical: np.ndarray
 
 
-def theorem(discounted_visits: Answer, theorem_gradient: Answer) -> Theorem:
+def theorem(discounted_visits: Answer, theorem_gradient: Answer) -> ThreeGradients:
     def gradient(gamma: float) -> np.ndarray:
         tables = exact.action_probabilities(WALL, THETA), coin_action_values()
         weights, scores = _visits_by(discounted_visits, gamma), every_score(WALL, THETA)
@@ -99,7 +99,7 @@ def theorem(discounted_visits: Answer, theorem_gradient: Answer) -> Theorem:
         return exact.value(WALL, flat.reshape(THETA.shape), GAMMA, math.inf)
 
     numerical = approx_fprime(THETA.ravel(), objective).reshape(THETA.shape)
-    return Theorem(gradient(GAMMA), gradient(1.0), numerical)
+    return ThreeGradients(gradient(GAMMA), gradient(1.0), numerical)
 
 
 def _judged(answer: Answer, played: Rollouts, critic: np.ndarray, *settings: float) -> np.ndarray:

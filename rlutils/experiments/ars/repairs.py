@@ -42,8 +42,8 @@ def reward_scales(
 
     return {
         scale: {
-            "BRS": curves(brs_update, scale, 3e-4, None),
-            "V1": curves(ars_update, scale, 0.03, 8),
+            "BRS": curves(brs_update, scale, step_size=3e-4, top_b=None),
+            "V1": curves(ars_update, scale, step_size=0.03, top_b=8),
         }
         for scale in progress(REWARD_SCALES, "Reward scales")
     }
@@ -104,9 +104,11 @@ def ablation(
 ) -> dict[str, dict[str, Curves]]:
     """Each version on each world, at the best of five step sizes."""
 
-    def tuned(world: str, iterations: int, top_b: int | None, moments: Answer | None) -> Curves:
+    def tuned(world: str, top_b: int | None, moments: Answer | None) -> Curves:
+        is_brs = top_b is None
+        update = brs_update if is_brs else ars_update
+
         def curves(step_size: float, chosen: Iterable[int]) -> Curves:
-            update = ars_update if top_b else brs_update
             method = Method(
                 world,
                 update,
@@ -116,10 +118,11 @@ def ablation(
                 top_b=top_b,
                 update_moments=moments,
             )
-            return sweep(method, chosen, iterations, test_episodes=3)
+            return sweep(method, chosen, iterations=4, test_episodes=3)
 
-        step_sizes = ARS_STEP_SIZES if top_b else BRS_STEP_SIZES
-        return curves(max(step_sizes, key=lambda a: curves(a, TUNING_SEEDS).scores.mean()), seeds)
+        step_sizes = BRS_STEP_SIZES if is_brs else ARS_STEP_SIZES
+        best = max(step_sizes, key=lambda size: curves(size, TUNING_SEEDS).scores.mean())
+        return curves(best, seeds)
 
     versions = {
         "BRS": (None, None),
@@ -129,8 +132,8 @@ def ablation(
         "V2-t": (2, update_moments),
     }
     return {
-        world: {name: tuned(world, iterations, *version) for name, version in versions.items()}
-        for world, iterations in progress([(CARTPOLE, 4), (MOUNTAIN_CAR, 4)], "Ablation")
+        world: {name: tuned(world, *version) for name, version in versions.items()}
+        for world in progress([CARTPOLE, MOUNTAIN_CAR], "Ablation")
     }
 
 

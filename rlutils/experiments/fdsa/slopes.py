@@ -52,22 +52,29 @@ def _slope_at_zero(estimator: Answer, objective: Objective, epsilon: float) -> f
     return checked(estimator, estimator(objective, np.zeros(1), epsilon), (1,))[0]
 
 
-class Slopes(NamedTuple):
+class ExactDifferences(NamedTuple):
     epsilons: np.ndarray
     forward: np.ndarray
     central: np.ndarray
     rounded: np.ndarray  # the central difference again, from scores of single precision
 
 
-def exact_slopes(forward: Answer, central: Answer, epsilons: ArrayLike) -> Slopes:
+def exact_slopes(forward: Answer, central: Answer, epsilons: ArrayLike) -> ExactDifferences:
     """Both estimates of the corridor's slope at θ = 0, from evaluations without noise."""
 
     def rounded(theta: np.ndarray) -> float:
         return np.float64(np.float32(corridor_objective(theta)))
 
+    def slopes(estimator: Answer, objective: Objective) -> np.ndarray:
+        return np.array([_slope_at_zero(estimator, objective, epsilon) for epsilon in sizes])
+
     sizes = np.asarray(epsilons)
-    methods = [(forward, corridor_objective), (central, corridor_objective), (central, rounded)]
-    return Slopes(sizes, *np.array([[_slope_at_zero(*m, e) for e in sizes] for m in methods]))
+    return ExactDifferences(
+        sizes,
+        forward=slopes(forward, corridor_objective),
+        central=slopes(central, corridor_objective),
+        rounded=slopes(central, rounded),
+    )
 
 
 class NoisyErrors(NamedTuple):

@@ -14,7 +14,7 @@ from rlutils.experiments.language_models import language
 from rlutils.experiments.language_models.storyteller import Storyteller, reference_log_probs
 from rlutils.lockstep import checked, name_of
 
-History = dict[int, Tensor]
+Checkpoints = dict[int, Tensor]
 """The policies (copies, prompts, stories) after some numbers of updates."""
 
 REFERENCE = Storyteller().policy()[0].numpy()
@@ -45,7 +45,7 @@ def optima(optimal_policy: Answer, rewards: Tensor, betas: Any = BETAS) -> np.nd
     return np.array([as_policy(optimal_policy, each, tuple(rewards.shape)) for each in results])
 
 
-class Slopes(NamedTuple):
+class KLGradients(NamedTuple):
     """Exact gradients by each of the model's logits, for the first prompt."""
 
     of_loss: np.ndarray  # the mean over batches
@@ -53,7 +53,7 @@ class Slopes(NamedTuple):
     from_reference: np.ndarray  # of KL(π_ref ‖ π)
 
 
-def expected_slopes(loss: Answer, rng: np.random.Generator) -> Slopes:
+def expected_slopes(loss: Answer, rng: np.random.Generator) -> KLGradients:
     """At a model some way from the reference.
 
     `loss(log_probs, ref_log_probs)` is a mean over stories, so a single call on all of them tells
@@ -73,7 +73,7 @@ def expected_slopes(loss: Answer, rng: np.random.Generator) -> Slopes:
         (by_table,) = torch.autograd.grad(total, model.table, retain_graph=True)
         return by_table[0, 0].numpy()[language.ALLOWED]
 
-    return Slopes(
+    return KLGradients(
         of_loss=gradient((probs.detach() * each_story * log_probs).sum()),
         from_model=gradient((probs * log_ratios).sum()),
         from_reference=gradient(-(ref_log_probs.exp() * log_ratios).sum()),

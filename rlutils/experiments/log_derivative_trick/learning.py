@@ -48,7 +48,7 @@ def fishing_paths(
     return np.stack(history, axis=1)
 
 
-class Progress(NamedTuple):
+class FishingProgress(NamedTuple):
     episodes: np.ndarray  # (K,)
     values: np.ndarray  # (runs, K): the exact J
     best: float
@@ -57,14 +57,14 @@ class Progress(NamedTuple):
     probabilities: np.ndarray  # (runs, K, trips)
 
 
-def fishing_progress(sea: TabularMDP, paths: np.ndarray) -> Progress:
+def fishing_progress(sea: TabularMDP, paths: np.ndarray) -> FishingProgress:
     """The exact J and each trip's probability, at snapshots along the paths."""
     # Snapshots crowd at the start, where the policy changes fastest.
     shown = np.unique(((paths.shape[1] - 1) * np.linspace(0, 1, 30) ** 2).round().astype(int))
     thetas, trips = paths[:, shown], exact.trajectories(sea, UNIFORM)
     policies = exact.action_probabilities(sea, thetas)
     chances = [policies[..., t.states, t.actions].prod(axis=-1) * t.dynamics_factor for t in trips]
-    return Progress(
+    return FishingProgress(
         episodes=shown,
         values=exact.value(sea, thetas),
         best=best_fishing_value(sea),

@@ -60,7 +60,7 @@ def _path_scores(softmax_score: Answer, theta: np.ndarray, path: exact.Trajector
     return step_scores(softmax_score, policies, path.states, path.actions)
 
 
-class Slopes(NamedTuple):
+class TripGradients(NamedTuple):
     """For each sea, one number per trip, or per trip and parameter."""
 
     seas: list[str]
@@ -72,7 +72,7 @@ class Slopes(NamedTuple):
 
 def dynamics_drop_out(
     trajectory_log_probability: Answer, softmax_score: Answer, seed: int = 0
-) -> Slopes:
+) -> TripGradients:
     """Differentiate log P(τ | θ) numerically in two seas, at a random θ."""
     theta, epsilon = np.random.default_rng(seed).normal(0, 2, TRIP_SHAPE), 0.01
     seas = {"the usual sea": TRIP, "shoals near the coast": fishing_trip(near=0.9, far=0.1)}
@@ -90,7 +90,7 @@ def dynamics_drop_out(
     rises = np.stack([table(theta + nudge) - table(theta - nudge) for nudge in nudges], axis=-1)
     summed = np.array([_path_scores(softmax_score, theta, p).sum(axis=0).ravel() for p in paths])
     names = list(map(trip_name, paths))
-    return Slopes(list(seas), names, table(theta), rises / (2 * epsilon), summed)
+    return TripGradients(list(seas), names, table(theta), rises / (2 * epsilon), summed)
 
 
 def _estimates_by_trip(
@@ -118,7 +118,7 @@ def expected_estimate(
     return sorted(rows, reverse=True)
 
 
-class LogErrors(NamedTuple):
+class LogbookErrors(NamedTuple):
     sizes: np.ndarray  # (K,): the trips in a logbook
     errors: dict[str, np.ndarray]  # (K,) for each sea: the root-mean-square error over ‖∇J‖
 
@@ -128,7 +128,7 @@ def logbook_errors(
     softmax_score: Answer,
     full_return_gradient: Answer,
     seed: int = 0,
-) -> LogErrors:
+) -> LogbookErrors:
     """Estimate ∇J at the uniform policy from ever longer logbooks, in two seas."""
     rng, runs, sizes = np.random.default_rng(seed), 50, 4 ** np.arange(2, 8)
     seas = {"the usual sea": TRIP, "shoals half the time, near or far": fishing_trip(0.5, 0.5)}
@@ -140,7 +140,7 @@ def logbook_errors(
         return _relative_error(stacked(logbook_gradient, results, (UNIFORM.size,)), sea)
 
     errors = {name: np.array([error(sea, int(n)) for n in sizes]) for name, sea in seas.items()}
-    return LogErrors(sizes, errors)
+    return LogbookErrors(sizes, errors)
 
 
 def _relative_error(estimates: np.ndarray, world: TabularMDP) -> float:
@@ -149,7 +149,7 @@ def _relative_error(estimates: np.ndarray, world: TabularMDP) -> float:
     return float(np.sqrt(np.mean((estimates - truth) ** 2) / np.mean(truth**2)))
 
 
-class Contest(NamedTuple):
+class MethodErrors(NamedTuple):
     """Root-mean-square errors as a share of ‖∇J‖, by method."""
 
     budget: int
@@ -163,7 +163,7 @@ class Contest(NamedTuple):
 
 def against_finite_differences(
     softmax_score: Answer, full_return_gradient: Answer, runs: int = 200, seed: int = 0
-) -> Contest:
+) -> MethodErrors:
     """Give each method the same number of trips, at the uniform policy."""
     rng, budget, size = np.random.default_rng(seed), 1200, UNIFORM.size
     units = np.eye(size).reshape(-1, *TRIP_SHAPE)
@@ -199,4 +199,4 @@ def against_finite_differences(
     by_epsilon = errors([TRIP] * len(epsilons), epsilons)
     by_bonus = errors(richer, np.full(len(bonuses), epsilon))
     bias = np.array([without_noise(each) for each in epsilons])
-    return Contest(budget, epsilons, by_epsilon, bonuses, by_bonus, epsilon, bias)
+    return MethodErrors(budget, epsilons, by_epsilon, bonuses, by_bonus, epsilon, bias)

@@ -28,7 +28,9 @@ def cartpole(action_gaps: Answer, weights: ArrayLike, size: int = 60) -> Balance
     weights = np.asarray(weights, dtype=float)
     angles, spins = np.linspace(-0.2, 0.2, size), np.linspace(-3, 3, size)
     angle, spin = (grid.ravel() for grid in np.meshgrid(angles, spins))
-    states = np.array([0 * angle, 0 * angle, angle, spin])
+    at_rest = np.zeros_like(angle)
+    states = np.array([at_rest, at_rest, angle, spin])
+    # Every state is played twice, once for each first action.
     env: Any = CartPoleVectorEnv(2 * size**2)
     env.reset(seed=0)
     env.state = np.tile(states, 2)
@@ -42,8 +44,9 @@ def cartpole(action_gaps: Answer, weights: ArrayLike, size: int = 60) -> Balance
     q_values, chosen = totals.reshape(2, -1).T, (weights @ states > 0).astype(int)
     gaps = checked(action_gaps, action_gaps(q_values.copy()), chosen.shape)
     maps = np.reshape([chosen, q_values[np.arange(size**2), chosen], gaps], (3, size, size))
+    actions, values, gaps = maps
     returns = evaluate("CartPole-v1", Greedy(np.outer([0, 1], weights)), 0, episodes=20).returns
-    return Balance(angles, spins, maps[0], maps[1], maps[2], returns)
+    return Balance(angles, spins, actions, values, gaps, returns)
 
 
 def polynomial_fits(balance: Balance) -> list[tuple[int, int, float]]:

@@ -10,12 +10,14 @@ from scipy.special import softmax
 from rlutils.checks.trials import Answer
 from rlutils.experiments.policy_churn.updates import greedy_for
 from rlutils.experiments.policy_churn.world import ACTIONS, COLUMNS, STEPS, catch_tables
+from rlutils.experiments.sampling import draw_actions
 from rlutils.lockstep import checked
 from rlutils.network import Network, Trainer
 from rlutils.progress import progress
 
 NETWORK = Network(50, 32, ACTIONS, activation="relu")
 GAMMA, BATCH, TARGET_PERIOD, STEP_SIZE = 0.9, 32, 10, 0.01
+EPISODES_PER_UPDATE = 4  # of the policy gradient
 CHECKPOINTS, WINDOW = 15, 8
 EVERY_STATE = np.arange(STEPS * COLUMNS**2)
 ONE_HOT = np.eye(ACTIONS)
@@ -72,11 +74,6 @@ class _Windows:
         return History(self._starts, outputs, policy_for(outputs), in_batch)
 
 
-def _draw(probs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One action for each row, from the same random number as `rng.choice` would use."""
-    return (probs.cumsum(axis=1)[:, :-1] <= rng.random((len(probs), 1))).sum(axis=1)
-
-
 def q_learning(
     greedy_policy: Answer,
     q_learning_targets: Answer,
@@ -95,13 +92,13 @@ def q_learning(
     that is refreshed every `acting_period` updates.
     """
     world, rng = catch_tables(), np.random.default_rng(seed)
-    each, trainer = np.arange(runs)[:, None], Trainer(NETWORK, runs, step_size, rng)
+    every_run, trainer = np.arange(runs)[:, None], Trainer(NETWORK, runs, step_size, rng)
     table = np.full((runs, *world.rewards.shape), table_start or 0.0, dtype=float)
 
     def q_values(states: Any = EVERY_STATE) -> np.ndarray:
         if table_start is None:
             return NETWORK.forward(trainer.theta, world.features[states])
-        return table[each, states]
+        return table[every_run, states]
 
     memory = np.zeros((runs, updates), dtype=int)  # Flat indices into tables of shape (S, A).
     windows = _Windows(updates, runs, q_values)
@@ -112,24 +109,25 @@ def q_learning(
             target_values = q_values().astype(float)
         if acting_period > 1 and update % acting_period == 0:
             frozen = q_values()
-        here = frozen[each, state[:, None]] if acting_period > 1 else q_values(state[:, None])
+        here = frozen[every_run, state[:, None]] if acting_period > 1 else q_values(state[:, None])
         explores = rng.random((runs, 1)) < epsilon
-        action = _draw(np.where(explores, 1 / ACTIONS, greedy_for(greedy_policy, here[:, 0])), rng)
+        greedy = greedy_for(greedy_policy, here[:, 0])
+        action = draw_actions(np.where(explores, 1 / ACTIONS, greedy), rng)
         memory[:, update] = state * ACTIONS + action
         state = world.successors[state, action]
 
-        pairs = memory[each, rng.integers(update + 1, size=(runs, BATCH))]
+        pairs = memory[every_run, rng.integers(update + 1, size=(runs, BATCH))]
         states, actions = np.divmod(pairs, ACTIONS)
         rewards, ends = world.rewards.take(pairs.ravel()), world.ends.take(pairs.ravel())
-        rows = each * len(EVERY_STATE) + world.successors.take(pairs)
+        rows = every_run * len(EVERY_STATE) + world.successors.take(pairs)
         ahead = target_values.reshape(-1, ACTIONS).take(rows.ravel(), axis=0)
         targets = q_learning_targets(rewards, ahead, ends, GAMMA)
         targets = checked(q_learning_targets, targets, rewards.shape).reshape(runs, BATCH)
-        errors = targets - q_values(states)[each, np.arange(BATCH), actions]
+        errors = targets - q_values(states)[every_run, np.arange(BATCH), actions]
         if table_start is None:
             trainer.nudge(world.features[states], ONE_HOT.take(actions, axis=0) * errors[..., None])
         else:
-            table[each, states, actions] += 0.5 * errors
+            table[every_run, states, actions] += 0.5 * errors
         windows.note(update + 1, states)
     return windows.history(partial(greedy_for, greedy_policy))
 
@@ -137,7 +135,7 @@ def q_learning(
 def policy_gradient(
     pull: float = 0.0, updates: int = 2700, runs: int = 12, seed: int = 0
 ) -> History:
-    """REINFORCE on Catch with the DQN's network and optimiser, and four episodes an update.
+    """REINFORCE on Catch with the DQN's network and optimiser.
 
     Each visited state also costs `pull` × half its squared logits, which keeps it uncertain.
     """
@@ -145,9 +143,9 @@ def policy_gradient(
     trainer = Trainer(NETWORK, runs, STEP_SIZE, rng)
     windows = _Windows(updates, runs, partial(NETWORK.forward, trainer.theta, world.features))
     for update in progress(range(updates), "updates"):
+        states, actions = np.zeros((2, STEPS, runs, EPISODES_PER_UPDATE), dtype=int)
+        state = rng.choice(world.starts, (runs, EPISODES_PER_UPDATE))
         # With Gumbel noise, the largest logit is a draw from the softmax.
-        states, actions = np.zeros((2, STEPS, runs, 4), dtype=int)
-        state = rng.choice(world.starts, (runs, 4))
         noise = rng.gumbel(size=(*states.shape, ACTIONS))
         logits = np.zeros_like(noise)
         for t in range(STEPS):

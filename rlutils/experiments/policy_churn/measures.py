@@ -12,16 +12,16 @@ from rlutils.lockstep import stacked
 LATE = slice(-CHECKPOINTS // 3, None)
 
 
-class Curves(NamedTuple):
+class OverTraining(NamedTuple):
     updates: np.ndarray  # (K,)
     values: np.ndarray  # (runs, K)
 
 
-def catch_rates(history: History) -> Curves:
-    return Curves(history.updates, catch_rate(history.policies[:, :, 0]))
+def catch_rates(history: History) -> OverTraining:
+    return OverTraining(history.updates, catch_rate(history.policies[:, :, 0]))
 
 
-def churn(policy_change: Answer, history: History) -> Curves:
+def churn(policy_change: Answer, history: History) -> OverTraining:
     """The change per update, averaged over each window. All reachable states count equally."""
     weights, policies = catch_tables().reachable.astype(float), history.policies
     changes = [
@@ -31,7 +31,7 @@ def churn(policy_change: Answer, history: History) -> Curves:
         for step in range(WINDOW)
     ]
     by_window = stacked(policy_change, changes, ()).reshape(*policies.shape[:2], WINDOW)
-    return Curves(history.updates, by_window.mean(axis=-1))
+    return OverTraining(history.updates, by_window.mean(axis=-1))
 
 
 def churn_outside_batch(policy_change: Answer, history: History) -> tuple[float, float]:
@@ -67,7 +67,7 @@ def flips_by_gap(action_gaps: Answer, history: History) -> Flips:
     return Flips(np.array(medians), np.transpose(shares))
 
 
-def harmless_churn(harmless_change: Answer, history: History) -> Curves:
+def harmless_churn(harmless_change: Answer, history: History) -> OverTraining:
     """The part of `churn` that moves between optimal actions."""
     world = catch_tables()
     policies, optimal = history.policies[..., world.reachable, :], world.optimal[world.reachable]
@@ -78,4 +78,4 @@ def harmless_churn(harmless_change: Answer, history: History) -> Curves:
         for window in run
     ]
     means = stacked(harmless_change, changes, optimal.shape[:1]).mean(axis=1)
-    return Curves(history.updates, means.reshape(policies.shape[:2]))
+    return OverTraining(history.updates, means.reshape(policies.shape[:2]))

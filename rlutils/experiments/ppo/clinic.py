@@ -1,7 +1,6 @@
 """Broken agents in tiny worlds whose values are known. An agent's networks are mere tables."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -144,9 +143,9 @@ class _Agent:
         if self.parts.reuse_batch:
             self.parts.reuse_batch(current, improve, EPOCHS)
         else:
-            step = partial(improve, old_log_probs=current())
+            old_log_probs = current()
             for _ in range(EPOCHS):
-                step(current())
+                improve(current(), old_log_probs)
 
     def _update_critic(self, rows: Tensor, targets: Tensor) -> None:
         for _ in range(CRITIC_EPOCHS):

@@ -67,7 +67,7 @@ def _theta(logits: np.ndarray) -> np.ndarray:
     return np.stack([np.zeros_like(logits), logits], axis=-2)
 
 
-class Path(NamedTuple):
+class RoomsPath(NamedTuple):
     staying: np.ndarray  # (steps + 1, 2)
     returns: np.ndarray  # (steps + 1,)
 
@@ -79,7 +79,7 @@ def rooms(
     max_kl: float = 0.002,
     steps: int = 30,
     start: np.ndarray = ROOMS_START,
-) -> Path:
+) -> RoomsPath:
     """Steps of equal KL on the exact gradient: natural ones, or else along the gradient itself.
 
     The logit of staying in the rich room is `unit` times its parameter.
@@ -97,4 +97,4 @@ def rooms(
         else:
             step = gradient * np.sqrt(2 * max_kl / (gradient @ fisher @ gradient))
         path.append((path[-1] + scales * step).clip(-MAX_LOGIT, MAX_LOGIT))
-    return Path(expit(path), rooms_return(expit(path)))
+    return RoomsPath(expit(path), rooms_return(expit(path)))

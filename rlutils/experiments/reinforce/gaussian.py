@@ -17,10 +17,10 @@ MOTOR_STD, MOTOR_LIMIT, MOTOR_TARGET = 0.5, 1.0, 0.5
 
 
 def _gaussian_scores(
-    answer: Answer, both: np.ndarray, observations: np.ndarray, actions: np.ndarray
+    answer: Answer, parameters: np.ndarray, observations: np.ndarray, actions: np.ndarray
 ) -> np.ndarray:
     """(T, A, d + 1): the student's scores, for parameters whose last column is log σ."""
-    result = answer(both[:, :-1], both[:, -1], observations, actions)
+    result = answer(parameters[:, :-1], parameters[:, -1], observations, actions)
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise CourseError("Your `gaussian_policy_scores` must return two arrays.")
     d_theta = checked(answer, result[0], (*actions.shape, observations.shape[1]))
@@ -45,23 +45,23 @@ def puck(
     """Batched REINFORCE on a linear Gaussian policy, whose σ starts at 1."""
     stds, paths = [], []
 
-    def improved(both: np.ndarray, lengths: np.ndarray, *steps: np.ndarray) -> Any:
+    def improved(parameters: np.ndarray, lengths: np.ndarray, *steps: np.ndarray) -> Any:
         observations, actions, returns = steps
-        scores = _gaussian_scores(gaussian_scores, both, observations, actions)
+        scores = _gaussian_scores(gaussian_scores, parameters, observations, actions)
         if not learn_std:
             scores[..., -1] = 0
         advantages = step_weights(standardise, returns, lengths)
-        return update(both, scores, advantages, step_size / len(actions), 1.0)
+        return update(parameters, scores, advantages, step_size / len(actions), 1.0)
 
-    def iterate(both: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        policy = Gaussian(both[..., :-1], log_std=both[..., -1])
+    def iterate(parameters: np.ndarray, seeds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        policy = Gaussian(parameters[..., :-1], log_std=parameters[..., -1])
         played = rollout(
             PUCK, policy, seeds, PUCK_BATCH, record=("observations", "actions", "rewards")
         )
-        stds.append(np.exp(both[..., -1]).mean(axis=1))
+        stds.append(np.exp(parameters[..., -1]).mean(axis=1))
         paths.append(played.observations.reshape(runs, PUCK_BATCH, -1, 4)[0, ..., :2].copy())
         batches = by_run(played, played.observations, played.actions, undiscounted_returns(played))
-        results = [improved(each, *steps) for each, steps in zip(both, batches, strict=True)]
+        results = [improved(each, *steps) for each, steps in zip(parameters, batches, strict=True)]
         return played.returns.mean(axis=1), stacked(update, results, (2, 5))
 
     training = train(iterate, np.zeros((runs, 2, 5)), PUCK_UPDATES, seed)
@@ -86,8 +86,8 @@ def clipping(
         noise = rng.standard_normal(samples)
         batch = batch_from(mean, MOTOR_STD, noise, MOTOR_LIMIT, MOTOR_TARGET)
         actions, rewards = checked(batch_from, batch, (2, samples))
-        both, ones = np.array([[mean, np.log(MOTOR_STD)]]), np.ones((samples, 1))
-        scores = _gaussian_scores(gaussian_scores, both, ones, actions[:, None])[:, 0, 0]
+        parameters, ones = np.array([[mean, np.log(MOTOR_STD)]]), np.ones((samples, 1))
+        scores = _gaussian_scores(gaussian_scores, parameters, ones, actions[:, None])[:, 0, 0]
         return float(np.mean(rewards * scores))
 
     def path(batch_from: Answer) -> list[float]:

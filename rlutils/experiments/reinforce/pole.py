@@ -103,7 +103,7 @@ def _final_returns(
     return rollout(CARTPOLE, _policy(thetas, recipe.sizes), seed, episodes=30).returns.mean(axis=1)
 
 
-class Sweep(NamedTuple):
+class StepSizeSweep(NamedTuple):
     step_sizes: Sequence[float]
     raw: np.ndarray  # (step sizes, runs): final returns, when the policy sees raw observations
     scaled: np.ndarray  # and when it sees them divided by their sizes
@@ -116,7 +116,7 @@ def ablation(
     episodes: int,
     runs: int = 10,
     seed: int = 0,
-) -> dict[str, Sweep]:
+) -> dict[str, StepSizeSweep]:
     """Each recipe at each of its step sizes, with and without `sizes`, on equal episodes."""
 
     def finals(recipe: Recipe, step_sizes: Sequence[float]) -> np.ndarray:
@@ -124,7 +124,7 @@ def ablation(
         return np.array([_final_returns(update, each, episodes, runs, seed) for each in tried])
 
     return {
-        name: Sweep(
+        name: StepSizeSweep(
             step_sizes,
             raw=finals(replace(recipe, sizes=1.0), step_sizes),
             scaled=finals(replace(recipe, sizes=sizes), step_sizes),

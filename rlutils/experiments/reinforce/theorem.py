@@ -9,7 +9,7 @@ from rlutils import exact
 from rlutils.worlds.fishing import fishing_trip
 
 
-class Choice(NamedTuple):
+class StateAction(NamedTuple):
     """One action in one state."""
 
     state: int
@@ -21,25 +21,27 @@ class Choice(NamedTuple):
     score: np.ndarray
 
 
-class Theorem(NamedTuple):
-    choices: list[Choice]
+class GradientRoutes(NamedTuple):
+    choices: list[StateAction]
     gradients: dict[str, np.ndarray]  # each (2, 3), by the route that led to it
 
 
-def fishing_theorem(theta: np.ndarray, gamma: float) -> Theorem:
+def fishing_theorem(theta: np.ndarray, gamma: float) -> GradientRoutes:
     """∇J as a sum over states, beside central differences of the exact J."""
     choices, nudge = _choices(theta, gamma), 1e-5
     nudges = nudge * np.eye(6).reshape(2, 3, 2, 3)
     up, down = (exact.value(fishing_trip(), theta + each, gamma) for each in (nudges, -nudges))
+    with_q = [each.visits * each.probability * each.q * each.score for each in choices]
+    centred = [each.visits * each.probability * each.advantage * each.score for each in choices]
     gradients = {
-        "theorem, with q": [c.visits * c.probability * c.q * c.score for c in choices],
-        "with q − v": [c.visits * c.probability * c.advantage * c.score for c in choices],
+        "theorem, with q": np.sum(with_q, axis=0),
+        "with q − v": np.sum(centred, axis=0),
+        "differences of J": (up - down) / (2 * nudge),
     }
-    summed = {route: np.sum(terms, axis=0) for route, terms in gradients.items()}
-    return Theorem(choices, summed | {"differences of J": (up - down) / (2 * nudge)})
+    return GradientRoutes(choices, gradients)
 
 
-def _choices(theta: np.ndarray, gamma: float) -> list[Choice]:
+def _choices(theta: np.ndarray, gamma: float) -> list[StateAction]:
     """Each quantity is a plain average over the trips that pass through the state."""
     passing = defaultdict(list)
     for trip in exact.trajectories(fishing_trip(), theta):
@@ -54,7 +56,7 @@ def _choices(theta: np.ndarray, gamma: float) -> list[Choice]:
         for action in range(2):
             taken = actions == action
             q = np.average(returns[taken], weights=chances[taken])
-            choice = Choice(
+            choice = StateAction(
                 state,
                 action,
                 visits=gamma**t * chances.sum(),

@@ -6,29 +6,35 @@ import numpy as np
 
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.lockstep import checked, stacked
+from rlutils.lockstep import checked, name_of, stacked
 from rlutils.worlds import TabularMDP
 
 
-class Curves(NamedTuple):
+class ProbabilityCurves(NamedTuple):
     x: np.ndarray
-    y: dict[str, np.ndarray]
+    probs: dict[str, np.ndarray]
 
 
-def softmax_by_temperature(softmax: Answer, preferences: list[float]) -> Curves:
+class ValueCurve(NamedTuple):
+    x: np.ndarray
+    values: np.ndarray  # the exact J at each x
+
+
+def softmax_by_temperature(softmax: Answer, preferences: list[float]) -> ProbabilityCurves:
     temperatures = np.geomspace(0.05, 20, 27)
     logits = np.divide.outer(preferences, temperatures).T
     probs = stacked(softmax, map(softmax, logits), (len(preferences),))
-    return Curves(temperatures, {f"{h:g}": p for h, p in zip(preferences, probs.T, strict=True)})
+    names = [f"{preference:g}" for preference in preferences]
+    return ProbabilityCurves(temperatures, dict(zip(names, probs.T, strict=True)))
 
 
-def response_to_a_number(softmax: Answer, epsilon_greedy: Answer) -> Curves:
+def response_to_a_number(softmax: Answer, epsilon_greedy: Answer) -> ProbabilityCurves:
     """The first action's probability as its number varies, while the others' are 0 and -1."""
     first = np.linspace(-5, 5, 300)
     rows = [np.array([number, 0, -1]) for number in first]
     soft = stacked(softmax, map(softmax, rows), (3,))
     greedy = stacked(epsilon_greedy, (epsilon_greedy(row, 0.1) for row in rows), (3,))
-    return Curves(first, {"softmax": soft[:, 0], "ε-greedy, ε = 0.1": greedy[:, 0]})
+    return ProbabilityCurves(first, {"softmax": soft[:, 0], "ε-greedy, ε = 0.1": greedy[:, 0]})
 
 
 def action_probabilities(
@@ -41,10 +47,11 @@ def action_probabilities(
 
 
 def distributions(source: Answer, probs: np.ndarray) -> np.ndarray:
+    """Rows of probabilities from `source`, made to sum to exactly 1, or a clear error."""
     totals = probs.sum(axis=-1, keepdims=True)
     if probs.min() < 0 or not np.allclose(totals, 1, atol=1e-4):
         raise CourseError(
-            f"Your `{source.__name__}` returned probabilities that are negative or do not sum "
+            f"Your `{name_of(source)}` returned probabilities that are negative or do not sum "
             "to 1, so no action can be drawn. Run its check cell to find out why."
         )
     return probs / totals

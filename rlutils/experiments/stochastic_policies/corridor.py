@@ -4,7 +4,7 @@ import numpy as np
 
 from rlutils.checks.trials import Answer
 from rlutils.experiments.stochastic_policies.answers import (
-    Curves,
+    ValueCurve,
     action_probabilities,
     state_values,
 )
@@ -18,9 +18,9 @@ def corridor_value(policy_values: Answer, right: float) -> float:
     return state_values(policy_values, CORRIDOR, np.tile([1 - right, right], (3, 1)), 1.0)[0]
 
 
-def corridor_curve(policy_values: Answer) -> Curves:
+def corridor_curve(policy_values: Answer) -> ValueCurve:
     right = np.linspace(0.02, 0.98, 961)
-    return Curves(right, {"J": np.array([corridor_value(policy_values, p) for p in right])})
+    return ValueCurve(right, np.array([corridor_value(policy_values, p) for p in right]))
 
 
 def corridor_epsilon_greedy(

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
+from rlutils.experiments.sampling import draw_actions
 from rlutils.experiments.stochastic_policies.answers import action_probabilities
 from rlutils.lockstep import checked, stacked
 from rlutils.progress import progress
@@ -36,7 +37,7 @@ def value_learners(
     probs = action_probabilities(epsilon_greedy, q_values, epsilon)
     payoffs = np.empty((len(everyone), rounds))
     for payoff in payoffs.T:
-        ours = (rng.random((len(everyone), 1)) >= probs.cumsum(axis=1)[:, :-1]).sum(axis=1)
+        ours = draw_actions(probs, rng)
         payoff[:] = PAYOFF[ours, opponent.play(ours)]
         if step_size:
             q_values[everyone, ours] += step_size * (payoff - q_values[everyone, ours])
@@ -64,14 +65,15 @@ def matches(
     rng = np.random.default_rng(seed)
 
     def match(epsilon: float) -> Match:
-        def play(step_size: float, watches: bool = True) -> np.ndarray:
+        def play(step_size: float, watches: bool) -> np.ndarray:
             opponent = Opponent(seeds, rng, watches_last_round=watches)
             return value_learners(epsilon_greedy, opponent, epsilon, rng, step_size)
 
         policy = action_probabilities(epsilon_greedy, np.array(FIRST_VALUES), epsilon)
         guarantee = checked(worst_case_payoff, worst_case_payoff(policy, PAYOFF.copy()), ())
         unwatched = play(step_size, watches=False)
-        return Match(epsilon, float(guarantee), play(0), play(step_size), unwatched)
+        fixed, learning = play(step_size=0, watches=True), play(step_size, watches=True)
+        return Match(epsilon, float(guarantee), fixed, learning, unwatched)
 
     return [match(epsilon) for epsilon in progress(epsilons, "Playing")]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlutils.checks.trials import Answer
 from rlutils.experiments.stochastic_policies.answers import (
-    Curves,
+    ValueCurve,
     action_probabilities,
     distributions,
     state_values,
@@ -37,18 +37,18 @@ def coin_policy(east: float) -> np.ndarray:
     return np.array([[0, 1, 0], grey, [0, 0, 1], grey, [1, 0, 0]], dtype=float)
 
 
-class Contest(NamedTuple):
+class RivalPolicies(NamedTuple):
     deterministic: np.ndarray  # (81,): every deterministic policy's J, in ascending order
-    by_epsilon: Curves  # J of ε-greedy around the best of them
-    by_grey_epsilon: Curves  # the same, exploring in the grey cells only
-    by_coin: Curves  # J of `coin_policy`
+    by_epsilon: ValueCurve  # J of ε-greedy around the best of them
+    by_grey_epsilon: ValueCurve  # the same, exploring in the grey cells only
+    by_coin: ValueCurve  # J of `coin_policy`
     policies: dict[str, np.ndarray]  # three rivals, each (S, A)
     values: dict[str, np.ndarray]  # their state values
 
 
 def gridworld_contest(
     deterministic_policies: Answer, epsilon_greedy: Answer, policy_values: Answer
-) -> Contest:
+) -> RivalPolicies:
     states, actions = GRID.rewards.shape
     shape = (actions ** GRID.features.shape[1], states, actions)
     listed = deterministic_policies(np.array(OBSERVATIONS), actions)
@@ -56,9 +56,9 @@ def gridworld_contest(
     scores = np.array([grid_objective(policy_values, table) for table in tables])
     softened = partial(action_probabilities, epsilon_greedy)
 
-    def sweep(policy_at: Callable[[float], np.ndarray]) -> Curves:
+    def sweep(policy_at: Callable[[float], np.ndarray]) -> ValueCurve:
         x = np.linspace(0, 1, 101)
-        return Curves(x, {"J": np.array([grid_objective(policy_values, policy_at(p)) for p in x])})
+        return ValueCurve(x, np.array([grid_objective(policy_values, policy_at(p)) for p in x]))
 
     # Several policies tie. ε-greedy gets the one that suits it best.
     leaders = tables[np.isclose(scores, scores.max())]
@@ -69,10 +69,10 @@ def gridworld_contest(
     rivals = {
         "best deterministic": best,
         "ε-greedy, ε = 0.1": softened(best, 0.1),
-        "best stochastic": coin_policy(by_coin.x[by_coin.y["J"].argmax()]),
+        "best stochastic": coin_policy(by_coin.x[by_coin.values.argmax()]),
     }
     values = {name: state_values(policy_values, GRID, p, GRID_GAMMA) for name, p in rivals.items()}
-    return Contest(np.sort(scores), by_epsilon, by_grey_epsilon, by_coin, rivals, values)
+    return RivalPolicies(np.sort(scores), by_epsilon, by_grey_epsilon, by_coin, rivals, values)
 
 
 def walks(
@@ -86,7 +86,8 @@ def walks(
         played = rollout(visible, Softmax(logits), seed, walkers, steps + 1, record="states")
         times = np.arange(steps + 1)[:, None]
         columns = played.states[played.starts + np.minimum(times, played.lengths - 1)]
-        places[name] = np.stack([columns, -1 * (times >= played.lengths)], axis=-1)
+        rows = np.where(times < played.lengths, 0, -1)
+        places[name] = np.stack([columns, rows], axis=-1)
     return places
 
 
@@ -158,8 +159,8 @@ def learn_gridworld(
 
     runs = np.array([climb() for _ in progress(range(seeds), "Climbing")])
     return Learning(
-        runs[..., 0],
-        runs[..., 1],
-        grid_objective(policy_values, coin_policy(0)),
-        grid_objective(policy_values, coin_policy(0.5)),
+        objective=runs[..., 0],
+        east=runs[..., 1],
+        best_deterministic=grid_objective(policy_values, coin_policy(0)),
+        best_stochastic=grid_objective(policy_values, coin_policy(0.5)),
     )

@@ -1,5 +1,6 @@
 """Where each rule's expected step leads: on a bandit, and in the whole game."""
 
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,13 @@ from scipy.special import expit, logit
 
 from rlutils import exact
 from rlutils.checks.trials import Answer
-from rlutils.experiments.tic_tac_toe.policies import checked_direction, linear_logits, whole_policy
+from rlutils.experiments.tic_tac_toe.policies import (
+    OPPONENTS,
+    by_position,
+    checked_direction,
+    linear_logits,
+    whole_policy,
+)
 from rlutils.lockstep import checked, stacked
 from rlutils.worlds import bandit
 from rlutils.worlds.tic_tac_toe import (
@@ -19,6 +26,8 @@ from rlutils.worlds.tic_tac_toe import (
     play_round,
     positions,
 )
+
+MOST_MOVES = 5  # of X, in one game
 
 
 class BanditBias(NamedTuple):
@@ -100,39 +109,55 @@ def game_bias(
     seed: int = 0,
 ) -> GameBias:
     """Hold a linear policy still, add up both rules' updates, and compare them with ∇J."""
-    game, rng, bonuses = positions(), np.random.default_rng(seed), (0.0, 2.0)
-
-    def objective(flat: np.ndarray) -> float:
-        win, _, loss = outcome_rates(
-            whole_policy(legal_softmax, linear_logits, flat.reshape(theta.shape)), 0
-        )
-        return win - loss
-
-    truth = approx_fprime(theta.ravel(), objective, 1e-3)
-    probs = np.zeros(game.legal.shape)
-    probs[game.turns] = whole_policy(legal_softmax, linear_logits, theta)
+    rng, bonuses = np.random.default_rng(seed), (0.0, 2.0)
+    truth = _true_gradient(legal_softmax, theta)
+    probs = by_position(whole_policy(legal_softmax, linear_logits, theta))
+    # A sum of updates is a weighted sum over the pairs of a position and a move.
     pairs = np.argwhere(probs > 0)
     slopes = np.array(
-        [checked_direction(probability_gradient, probs[at], at, move) for at, move in pairs]
+        [checked_direction(probability_gradient, probs[at], at, move).ravel() for at, move in pairs]
     )
-    slopes = slopes.reshape(len(pairs), -1)
-    # Row 0 of the table stands for the moves of a game that is already over.
-    pair_number = np.zeros(probs.shape, dtype=int)
-    pair_number[probs > 0] = 1 + np.arange(len(pairs))
-
     counts = np.unique(np.geomspace(10, games, num=15).astype(int))
     weights = np.zeros((len(bonuses), runs, len(counts), len(pairs)))
     for run in range(runs):
-        where, taken = np.full(games, START), np.zeros((games, 5), dtype=int)
-        for t in range(5):
-            moves = draw_moves(probs[where], rng)
-            taken[:, t] = pair_number[where, moves]
-            where = play_round(where, moves, 0, rng)
-        for index, k in np.ndindex(len(bonuses), len(counts)):
-            returns = (game.winner[where[: counts[k]]] + bonuses[index]).repeat(5)
-            totals = np.bincount(taken[: counts[k]].ravel(), returns, len(pairs) + 1)
+        taken, results = _sample_games(probs, games, rng)
+        for (index, bonus), (k, count) in product(enumerate(bonuses), enumerate(counts)):
+            returns = (results[:count] + bonus).repeat(MOST_MOVES)
+            totals = np.bincount(taken[:count].ravel(), returns, len(pairs) + 1)
             weights[index, run, k] = totals[1:]
     sums = np.stack([weights @ slopes, weights / probs[probs > 0] @ slopes], axis=1)
-    lengths = np.linalg.norm(sums, axis=-1) * np.linalg.norm(truth)
-    cosines = sums @ truth / np.maximum(lengths, np.finfo(float).tiny)
-    return GameBias(counts, bonuses, np.degrees(np.arccos(cosines.clip(-1, 1))))
+    return GameBias(counts, bonuses, _degrees_between(sums, truth))
+
+
+def _true_gradient(legal_softmax: Answer, theta: np.ndarray) -> np.ndarray:
+    """The flat ∇J against the random player, by finite differences of the exact J."""
+
+    def objective(flat: np.ndarray) -> float:
+        policy = whole_policy(legal_softmax, linear_logits, flat.reshape(theta.shape))
+        win, _, loss = outcome_rates(policy, OPPONENTS["random"])
+        return win - loss
+
+    return approx_fprime(theta.ravel(), objective, 1e-3)
+
+
+def _sample_games(
+    probs: np.ndarray, games: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs (games, MOST_MOVES) that games against the random player take, and their results.
+
+    The pairs with a chance are numbered from 1. A game that is already over takes pair 0.
+    """
+    pair_number = np.zeros(probs.shape, dtype=int)
+    pair_number[probs > 0] = 1 + np.arange(np.sum(probs > 0))
+    where, taken = np.full(games, START), np.zeros((games, MOST_MOVES), dtype=int)
+    for t in range(MOST_MOVES):
+        moves = draw_moves(probs[where], rng)
+        taken[:, t] = pair_number[where, moves]
+        where = play_round(where, moves, OPPONENTS["random"], rng)
+    return taken, positions().winner[where]
+
+
+def _degrees_between(vectors: np.ndarray, other: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(vectors, axis=-1) * np.linalg.norm(other)
+    cosines = vectors @ other / np.maximum(lengths, np.finfo(float).tiny)
+    return np.degrees(np.arccos(cosines.clip(-1, 1)))

@@ -7,6 +7,8 @@ import numpy as np
 from rlutils.checks.trials import Answer
 from rlutils.lockstep import stacked
 
+GAMMAS = 0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.98, 0.99, 0.995, 0.998, 0.999, 0.9995, 0.9998, 0.9999
+
 
 class Plans(NamedTuple):
     gammas: np.ndarray  # (P,)
@@ -16,9 +18,7 @@ class Plans(NamedTuple):
 
 def circle_or_end(looping_return: Answer, prize: float) -> Plans:
     """The returns of circling for ever and of going to the end, for many discount factors."""
-    gammas = (
-        1 - np.array([9, 7, 5, 3, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 5e-3, 2e-3, 1e-3]) / 10
-    )
+    gammas = np.array(GAMMAS)
     plans = {"circle for ever": ([], [1.0]), "go to the end": ([1.0, 1.0, 1.0, prize], [0.0])}
     rewards, returns = {}, {}
     for name, (opening, loop) in plans.items():

@@ -52,6 +52,13 @@ def whole_policy(legal_softmax: Answer, logits: Logits, theta: np.ndarray) -> np
     return checked_probs(legal_softmax, logits(theta, game.features[game.turns]), game.turns)
 
 
+def by_position(policy: np.ndarray) -> np.ndarray:
+    """(N, 9): a policy's rows under their positions' numbers."""
+    probs = np.zeros(positions().legal.shape)
+    probs[positions().turns] = policy
+    return probs
+
+
 def policy_of(legal_softmax: Answer, logits_of: Callable[[np.ndarray], Any]) -> np.ndarray:
     """(turns, 9): how X moves in every position, given its logits for one board's features."""
     game = positions()

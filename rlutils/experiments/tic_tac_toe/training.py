@@ -40,11 +40,34 @@ class Settings(NamedTuple):
     seed: int = 0
 
 
-class Training(NamedTuple):
+class TrainedPlayers(NamedTuple):
     games: np.ndarray  # (K,): games played at each checkpoint
     rates: np.ndarray  # (runs, K, 2, 3): see `rates`
     thetas: np.ndarray  # (runs, ...): the final parameters
     policies: np.ndarray  # (K, turns, 9): the first run's policy at each checkpoint
+
+
+def _play_games(
+    legal_softmax: Answer,
+    logits: Logits,
+    direction: Direction,
+    thetas: np.ndarray,
+    skill: float,
+    rng: np.random.Generator,
+) -> tuple[list[list[np.ndarray]], np.ndarray]:
+    """One game for each run: the direction of each of its moves, and its result."""
+    game = positions()
+    where, going = np.full(len(thetas), START), np.arange(len(thetas))
+    directions: list[list[np.ndarray]] = [[] for _ in thetas]
+    while len(going):
+        outputs = logits(thetas, game.features[where, None])[going, 0]
+        probs = checked_probs(legal_softmax, outputs, where[going])
+        moves = draw_moves(probs, rng)
+        for run, row, move in zip(going.tolist(), probs, moves.tolist(), strict=True):
+            directions[run].append(direction(thetas[run], where[run], row, move))
+        where[going] = play_round(where[going], moves, skill, rng)
+        going = going[~game.finished[where[going]]]
+    return directions, game.winner[where]
 
 
 def _train(
@@ -55,9 +78,9 @@ def _train(
     thetas: np.ndarray,
     settings: Settings,
     rng: np.random.Generator,
-) -> Training:
+) -> TrainedPlayers:
     """Each run plays one game, learns from it, and plays the next."""
-    game, games = positions(), settings.games
+    games = settings.games
     checkpoints = np.unique(np.linspace(0, games, CHECKPOINTS + 1).astype(int))
     history, snapshots = [], []
     for played in progress(range(games + 1), "games"):
@@ -67,27 +90,20 @@ def _train(
             snapshots.append(policies[0])
         if played == games:
             break
-        where, going = np.full(len(thetas), START), np.arange(len(thetas))
-        directions: list[list[np.ndarray]] = [[] for _ in thetas]
-        while len(going):
-            outputs = logits(thetas, game.features[where, None])[going, 0]
-            probs = checked_probs(legal_softmax, outputs, where[going])
-            moves = draw_moves(probs, rng)
-            for run, row, move in zip(going.tolist(), probs, moves.tolist(), strict=True):
-                directions[run].append(direction(thetas[run], where[run], row, move))
-            where[going] = play_round(where[going], moves, settings.skill, rng)
-            going = going[~game.finished[where[going]]]
+        directions, results = _play_games(
+            legal_softmax, logits, direction, thetas, settings.skill, rng
+        )
         updated = []
-        for theta, steps, result in zip(thetas, directions, game.winner[where], strict=True):
+        for theta, steps, result in zip(thetas, directions, results, strict=True):
             rewards = np.array([0.0] * (len(steps) - 1) + [result])
             updated.append(game_update(theta, np.array(steps), rewards, settings.step_size, 1.0))
         thetas = stacked(game_update, updated, thetas.shape[1:])
-    return Training(checkpoints, np.swapaxes(history, 0, 1), thetas, np.array(snapshots))
+    return TrainedPlayers(checkpoints, np.swapaxes(history, 0, 1), thetas, np.array(snapshots))
 
 
 def train_linear(
     legal_softmax: Answer, game_update: Answer, direction: Answer, settings: Settings
-) -> Training:
+) -> TrainedPlayers:
     """Learn from θ = 0 along `direction(probs, features, move)`."""
 
     def along(theta: np.ndarray, position: int, probs: np.ndarray, move: int) -> np.ndarray:
@@ -104,7 +120,7 @@ def train_network(
     he_weights: Answer,
     network_score: Answer,
     settings: Settings,
-) -> Training:
+) -> TrainedPlayers:
     """REINFORCE with the network, from He's initialisation."""
     rng, legal = np.random.default_rng(settings.seed), positions().legal
 

@@ -41,7 +41,7 @@ def energy_shortfall(played: Rollouts) -> np.ndarray:
     """(episodes,): how far a failure's final energy, as a height, is below 1. An arrival has 0."""
     position, velocity = played.states[played.lengths.cumsum() - 1].T
     energy = np.sin(3 * position) + 1.5 * velocity**2 / GRAVITY
-    return np.maximum(1 - energy, 0) * ~played.terminated
+    return np.where(played.terminated, 0, np.maximum(1 - energy, 0))
 
 
 def gymnasium_score(table: np.ndarray, policy: Softmax | Greedy, episodes: int = 100) -> float:
@@ -81,9 +81,8 @@ def _learn(
         weights = np.full(history.shape[2:], start / table.shape[2])
         for update in range(updates):
             played = rollout_tiled(table, kind(weights), int(rng.integers(2**63)), batch)
-            weights = history[run, update] = improve(
-                weights, played, tiles_at(table, played.states)
-            )
+            weights = improve(weights, played, tiles_at(table, played.states))
+            history[run, update] = weights
             returns[run, update], arrived[run, update] = played.returns, played.terminated
     return Driving(table, kind, history, returns, arrived)
 

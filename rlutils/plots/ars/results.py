@@ -43,9 +43,9 @@ def reward_scales(results: dict[float, dict[str, Curves]], start: float) -> None
 def regulator(result: Regulation) -> None:
     description = "V1 nears the regulator's optimal cost, while BRS stalls or blows up"
     with figure(description, 2) as (every_run, v1):
-        colours = BLUE, GREY, PURPLE
+        colours, episodes = (BLUE, GREY, PURPLE), next(iter(result.curves.values())).episodes
         for (name, curves), colour in zip(result.curves.items(), colours, strict=True):
-            lines = every_run.plot(curves.episodes, -curves.scores.T, colour, lw=0.8, alpha=0.7)
+            lines = every_run.plot(episodes, -curves.scores.T, colour, lw=0.8, alpha=0.7)
             lines[0].set_label(name)
             for line in lines:
                 line.set_zorder(3 if colour == BLUE else 2)
@@ -55,7 +55,7 @@ def regulator(result: Regulation) -> None:
             sample.set(linewidth=2.5, alpha=1)
         exact(v1, result.best_cost, f"Riccati optimum, {result.best_cost:.4f}")
         # An infinite cost has no place on the axis, so it is drawn far above the top.
-        band(v1, curves.episodes, np.minimum(result.costs, 1e6), "V1", color=BLUE)
+        band(v1, episodes, np.minimum(result.costs, 1e6), "V1", color=BLUE)
         v1.set(xlabel=EPISODES, ylabel="exact long-run cost per step", ylim=(0.12, 0.4))
         v1.set_title("V1, close up")
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlutils.experiments.ppo.geometry import ROOMS_BEST, Parabolas, Path, rooms_return
+from rlutils.experiments.ppo.geometry import ROOMS_BEST, Parabolas, RoomsPath, rooms_return
 from rlutils.plots import exact, figure
 from rlutils.plots.curves import legend_beside
 from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
@@ -43,10 +43,10 @@ def two_rooms() -> None:
         label(axes, (0, -0.42), "pays 0", REWARD)
 
 
-def rooms(along_gradient: dict[float, Path], natural: dict[float, Path]) -> None:
+def rooms(along_gradient: dict[float, RoomsPath], natural: dict[float, RoomsPath]) -> None:
     grid = np.linspace(0.001, 0.999, 40)
     heights = rooms_return(np.stack(np.meshgrid(grid, grid), axis=-1))
-    styles: list[tuple[Path, dict[str, Any]]] = [
+    styles: list[tuple[RoomsPath, dict[str, Any]]] = [
         (path, {"color": colour, "label": f"gradient, factor {unit:g}"})
         for (unit, path), colour in zip(along_gradient.items(), (RED, ORANGE, PURPLE), strict=False)
     ]
