@@ -1,9 +1,7 @@
 """Animations as small GIFs, which play in Jupyter and on the site without a kernel."""
 
-import base64
 import io
 from collections.abc import Callable, Iterator, Sequence
-from html import escape
 from itertools import chain
 from typing import Any
 
@@ -13,7 +11,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from rlutils.plots.figures import as_png, show_png
+from rlutils.plots.figures import as_png, picture_html, pixels_of, show_png
 
 _UNCHANGED = 0  # the palette's transparent entry, whose colour is never seen
 
@@ -36,9 +34,7 @@ def animate(
     one, stands in where a GIF cannot play.
     """
     pictures = list(_pictures(figure, draw, frames, moving))
-    gif = _as_gif(pictures, fps, colours)
-    source = f"data:image/gif;base64,{base64.b64encode(gif).decode()}"
-    html = f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'
+    html = picture_html(_as_gif(pictures, fps, colours), description, kind="gif")
     show_png(as_png(pictures[frames // 2 if still is None else still]), description, html)
 
 
@@ -61,9 +57,7 @@ def _pictures(
                 figure.draw_artist(artist)
         else:
             canvas.draw()
-        yield Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert(
-            "RGB"
-        )
+        yield pixels_of(canvas)
 
 
 def _scenery(canvas: FigureCanvasAgg, moving: Sequence[Artist]) -> object:

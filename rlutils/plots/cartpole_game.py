@@ -1,14 +1,14 @@
 """CartPole with buttons, each of which makes one call to Gymnasium and shows what it returns."""
 
-from typing import Any
-
 import gymnasium
+import ipywidgets
 import numpy as np
 from IPython.display import display
 
-from rlutils.plots.figures import captured, figure
-from rlutils.plots.live import interactive, picture_html, show_live
+from rlutils.plots.figures import captured, figure, picture_html
+from rlutils.plots.live import interactive, show_live
 from rlutils.plots.scenes.stages import CartPole
+from rlutils.plots.tables import newest_first
 
 CALLS_SHOWN = 5
 COLUMNS = (
@@ -23,7 +23,7 @@ COLUMNS = (
 )
 
 
-class Game:
+class CartPoleGame:
     def __init__(self, time_limit: int, seed: int | None = None) -> None:
         self._env = gymnasium.make("CartPole-v1", max_episode_steps=time_limit)
         self.reset(seed)
@@ -45,12 +45,9 @@ class Game:
 
     def html(self) -> str:
         """The cart, and the latest calls with the newest first."""
-        cell = '<{0} style="text-align:right;padding:0 6px;line-height:1.6">{1}</{0}>'.format
-        rows = [[cell("th", name) for name in COLUMNS]]
-        rows += [[cell("td", entry) for entry in call] for call in self._calls[::-1][:CALLS_SHOWN]]
-        table = "".join(f"<tr>{''.join(row)}</tr>" for row in rows)
+        table = newest_first(COLUMNS, self._calls, CALLS_SHOWN, "text-align:right;padding:0 6px")
         status = f"<p>Rewards so far: <b>{len(self._calls) - 1}</b>. {self.ending}</p>"
-        return f"{picture_html(*captured(self._draw))}{status}<table>{table}</table>"
+        return f"{picture_html(*captured(self._draw))}{status}{table}"
 
     def _numbers(self) -> list[str]:
         return [f"{number:+.3f}" for number in self._observation]
@@ -63,21 +60,19 @@ class Game:
 
 def cartpole_by_hand(time_limit: int) -> None:
     """Buttons that play CartPole. Readers see a sample episode instead."""
-    sample = Game(time_limit, seed=0)
+    sample = CartPoleGame(time_limit, seed=0)
     while not sample.ending:
         sample.push(1)
     still = f"<p>Jupyter shows buttons here. This player always pushed right:</p>{sample.html()}"
     if not interactive():
         display({"text/html": still, "text/plain": "A sample episode of CartPole"}, raw=True)
         return
-    import ipywidgets
-
-    game = Game(time_limit)
+    game = CartPoleGame(time_limit)
     board = ipywidgets.HTML(game.html())
     names = "← push left", "push right →", "new episode"
     *pushes, restart = buttons = [ipywidgets.Button(description=name) for name in names]
 
-    def click(button: Any) -> None:
+    def click(button: ipywidgets.Button) -> None:
         if button is restart:
             game.reset()
         else:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from html import escape
 from typing import Any
 
 import matplotlib
@@ -54,6 +55,10 @@ def figure(description: str, columns: int = 1, rows: int = 1, **options: Any) ->
 def render(drawing: Figure) -> Image.Image:
     canvas = FigureCanvasAgg(drawing)
     canvas.draw()
+    return pixels_of(canvas)
+
+
+def pixels_of(canvas: FigureCanvasAgg) -> Image.Image:
     return Image.frombytes("RGBA", canvas.get_width_height(), canvas.buffer_rgba()).convert("RGB")
 
 
@@ -62,6 +67,11 @@ def as_png(picture: Image.Image) -> bytes:
     encoded = io.BytesIO()
     picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(encoded, "png")
     return encoded.getvalue()
+
+
+def picture_html(picture: bytes, description: str, kind: str = "png") -> str:
+    source = f"data:image/{kind};base64,{base64.b64encode(picture).decode()}"
+    return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'
 
 
 def show_png(png: bytes, description: str, html: str | None = None) -> None:

@@ -8,19 +8,9 @@ from matplotlib.patches import Ellipse
 
 from rlutils.experiments.first_steps import PRIZE, SWEEPS_SHOWN, Crossings, Discounting, Reports
 from rlutils.plots import animate, exact, figure, new_figure, slider
-from rlutils.plots.cartpole_game import cartpole_by_hand
+from rlutils.plots.cartpole_game import cartpole_by_hand as cartpole_by_hand
 from rlutils.plots.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, RED, SKY
 from rlutils.plots.scenes.shapes import GROUND, arrow, blank, box, label, tint
-
-__all__ = [
-    "cartpole_by_hand",
-    "crossings",
-    "discount_slider",
-    "reports",
-    "river",
-    "river_policies",
-    "sweeps",
-]
 
 LOWEST_RETURN_SHOWN = -25
 FRAMES_AT_REST = 5

@@ -1,11 +1,10 @@
 """Show a widget, and a still picture of it wherever no kernel stands behind it."""
 
-import base64
 import os
 import uuid
 from html import escape
-from typing import Any
 
+import ipywidgets
 from IPython.display import display
 
 # A saved notebook keeps a widget's address but not the widget. JupyterLab then puts an error in
@@ -21,10 +20,8 @@ def interactive() -> bool:
     return not os.environ.get("RLCOURSE_STILL")
 
 
-def show_live(widget: Any, still: str, purpose: str) -> None:
+def show_live(widget: ipywidgets.Widget, still: str, purpose: str) -> None:
     """`still` is HTML. It is hidden by a rule inside the widget, so it shows once that is gone."""
-    import ipywidgets
-
     name = f"still-{uuid.uuid4().hex}"
     hide_still = ipywidgets.HTML(f"<style>.{name}{{display:none}}</style>")
     hide_still.layout.display = "none"
@@ -37,8 +34,3 @@ def show_live(widget: Any, still: str, purpose: str) -> None:
     display(
         {"text/html": f"<style>{_HIDE_LOST_WIDGET}</style>{html}", "text/plain": note}, raw=True
     )
-
-
-def picture_html(png: bytes, description: str) -> str:
-    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    return f'<img src="{source}" alt="{escape(description)}" style="max-width:100%">'

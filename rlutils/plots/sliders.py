@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from rlutils.plots.figures import captured
-from rlutils.plots.live import interactive, picture_html, show_live
+import ipywidgets
+
+from rlutils.plots.figures import captured, picture_html
+from rlutils.plots.live import interactive, show_live
 
 
 def slider(draw: Callable[[Any], object], name: str, values: Iterable[Any], start: Any) -> None:
@@ -15,7 +17,6 @@ def slider(draw: Callable[[Any], object], name: str, values: Iterable[Any], star
     if not interactive():
         draw(options[first])
         return
-    import ipywidgets
 
     @cache
     def picture(index: int) -> tuple[bytes, str]:

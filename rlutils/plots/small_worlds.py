@@ -1,4 +1,4 @@
-"""The tabular worlds of notebooks 4 and 5, as states and the moves between them."""
+"""Small tabular worlds, as states and the moves between them."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -63,14 +63,14 @@ def fishing_trip() -> None:
         _action(axes, (6.7, -1.5), (9.8, -0.4), "net pays −2", (8.8, -1.7), bend=0.25)
 
 
-def circle_or_end() -> None:
-    description = "Four cells in a row. Circling pays 1, and walking on pays 1, 1, 1 and 1000"
+def circle_or_end(prize: float = 1000) -> None:
+    description = f"Four cells in a row. Circling pays 1, and walking on pays 1, 1, 1 and {prize:g}"
     names = ["start", "cell 2", "cell 3", "cell 4", END]
     states = {name: (2.5 * index, 0.0) for index, name in enumerate(names)}
     with _sheet(description, states, (-1.2, 11), (-1.1, 1.7)) as axes:
         _action(axes, (0.35, 0.4), (-0.35, 0.4), "circle: 1", (0, 1.35), bend=1.8)
-        for (x, _), reward in zip(states.values(), (1, 1, 1, 1000), strict=False):
-            _action(axes, (x + 0.7, 0), (x + 1.8, 0), f"walk: {reward}", (x + 1.25, -0.7))
+        for (x, _), reward in zip(states.values(), (1, 1, 1, prize), strict=False):
+            _action(axes, (x + 0.7, 0), (x + 1.8, 0), f"walk: {reward:g}", (x + 1.25, -0.7))
 
 
 def woodcutter() -> None:

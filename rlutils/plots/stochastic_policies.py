@@ -1,9 +1,8 @@
-"""Notebook 1's figures, and its game of rock-paper-scissors."""
+"""Notebook 1's figures."""
 
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
@@ -19,10 +18,9 @@ from rlutils.experiments.targets import CORRIDOR_BEST, corridor_return
 from rlutils.plots import animate, band, exact, figure, new_figure, slider, table
 from rlutils.plots.curves import legend_beside
 from rlutils.plots.figures import BLUE, COLOURS, GREEN, GREY, ORANGE, RED
-from rlutils.plots.live import interactive, show_live
-from rlutils.worlds.rock_paper_scissors import PAYOFF, THROWS, Opponent
+from rlutils.plots.rock_paper_scissors_game import rock_paper_scissors as rock_paper_scissors
+from rlutils.worlds.rock_paper_scissors import THROWS
 
-ROUNDS_SHOWN = 9
 ROUNDS_AVERAGED = 20
 FRAMES_PER_STEP = 2
 
@@ -50,48 +48,6 @@ def responses(curves: ProbabilityCurves) -> None:
         axes.set(xlabel="the first action's number (the others' are 0 and −1)")
         axes.set(ylabel="probability of the first action")
         axes.legend()
-
-
-def rock_paper_scissors() -> None:
-    """Buttons that play against the adaptive opponent. Readers see a sample match instead."""
-    rival = Opponent(1, np.random.default_rng(0))
-    cycle = [(number % 3, rival.play([number % 3])[0]) for number in range(30)]
-    sample = "<p>Jupyter shows three buttons here. This player threw in a cycle:</p>"
-    sample += _scoreboard(cycle)
-    if not interactive():
-        text = "A sample match of rock-paper-scissors"
-        display({"text/html": sample, "text/plain": text}, raw=True)
-        return
-    import ipywidgets
-
-    opponent, board = Opponent(1, np.random.default_rng()), ipywidgets.HTML("Choose a throw.")
-    rounds: list[tuple[int, int]] = []
-
-    def click(button: ipywidgets.Button) -> None:
-        ours = THROWS.index(button.description)
-        rounds.append((ours, opponent.play([ours])[0]))
-        board.value = _scoreboard(rounds)
-
-    buttons = [ipywidgets.Button(description=name) for name in THROWS]
-    for button in buttons:
-        button.on_click(click)
-    show_live(ipywidgets.VBox([ipywidgets.HBox(buttons), board]), sample, "play")
-
-
-def _scoreboard(rounds: list[tuple[int, int]]) -> str:
-    """A row for each of the last rounds, newest first, so that it fits any window."""
-    payoffs = np.array([PAYOFF[ours, theirs] for ours, theirs in rounds])
-    rows = [
-        (number, THROWS[ours], THROWS[theirs], ("lost", "drawn", "won")[payoff + 1])
-        for number, ((ours, theirs), payoff) in enumerate(zip(rounds, payoffs, strict=True), 1)
-    ]
-    cell = '<{0} style="text-align:center;padding:0 12px;line-height:1.6">{1}</{0}>'.format
-    lines = [[cell("th", name) for name in ("round", "you", "opponent", "result")]]
-    lines += [[cell("td", entry) for entry in row] for row in rows[::-1][:ROUNDS_SHOWN]]
-    lost, drawn, won = np.bincount(payoffs + 1, minlength=3)
-    summary = f"Won {won}, drawn {drawn}, lost {lost}: <b>{payoffs.mean():+.2f}</b> a round."
-    body = "".join(f"<tr>{''.join(line)}</tr>" for line in lines)
-    return f"<p>{summary}</p><table>{body}</table>"
 
 
 def guarantees(policies: np.ndarray, payoffs: np.ndarray) -> None:

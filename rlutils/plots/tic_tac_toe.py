@@ -10,14 +10,24 @@ from rlutils.experiments.tic_tac_toe.bias import BanditBias, Exploring, GameBias
 from rlutils.experiments.tic_tac_toe.discounting import Plans
 from rlutils.experiments.tic_tac_toe.policies import OPPONENTS, Nudges, by_position
 from rlutils.experiments.tic_tac_toe.training import TrainedPlayers
+from rlutils.plots import small_worlds
 from rlutils.plots.animation import animate
 from rlutils.plots.curves import band, exact
-from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE, RED, captured, figure, new_figure
-from rlutils.plots.live import interactive, picture_html, show_live
-from rlutils.plots.scenes.shapes import arrow, blank, box, label
+from rlutils.plots.figures import (
+    BLUE,
+    GREY,
+    ORANGE,
+    RED,
+    captured,
+    figure,
+    new_figure,
+    picture_html,
+)
+from rlutils.plots.live import interactive, show_live
+from rlutils.plots.scenes.shapes import label
 from rlutils.plots.sliders import slider
 from rlutils.plots.tables import table
-from rlutils.plots.tic_tac_toe_game import SYMBOLS, Game
+from rlutils.plots.tic_tac_toe_game import SYMBOLS, TicTacToeGame
 from rlutils.worlds.tic_tac_toe import SQUARES, START, after, draw_moves, play_round, positions
 
 RULES = {r"along $\nabla\pi$": BLUE, r"along $\nabla\log\pi$": ORANGE}
@@ -193,18 +203,7 @@ def scores(result: ScoreCheck, *names: str) -> None:
 
 
 def two_plans(prize: float) -> None:
-    description = f"A start with a loop that pays 1, and a corridor that pays 1, 1, 1 and {prize:g}"
-    with figure(description, size=(7, 1.9)) as axes:
-        blank(axes, (-1.1, 9), (-0.9, 1.7))
-        for step, name in enumerate(["start", "", "", "", "end"]):
-            box(axes, (2 * step, 0), (0.9, 0.8), GREEN if name == "end" else GREY)
-            label(axes, (2 * step, 0), name)
-        for step, reward in enumerate([1, 1, 1, prize]):
-            arrow(axes, (2 * step + 0.45, 0), (2 * step + 1.55, 0), ORANGE)
-            label(axes, (2 * step + 1, 0.3), f"+{reward:g}")
-        arrow(axes, (0.3, 0.4), (-0.3, 0.4), BLUE, bend=2.2)
-        label(axes, (0, 1.35), "circle for ever: +1", BLUE)
-        label(axes, (4, -0.7), "go to the end", ORANGE)
+    small_worlds.circle_or_end(prize)
 
 
 def plans(result: Plans) -> None:
@@ -266,7 +265,7 @@ def play(policy: np.ndarray) -> None:
     probs = by_position(policy)
     if interactive():
         still = picture_html(*captured(lambda: _sample_game(probs)))
-        show_live(Game(probs).widget(), still, "play against the agent")
+        show_live(TicTacToeGame(probs).widget(), still, "play against the agent")
     else:
         _sample_game(probs)
 

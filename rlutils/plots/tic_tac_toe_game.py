@@ -11,7 +11,7 @@ SYMBOLS = {EMPTY: " ", CROSS: "X", NOUGHT: "O"}
 _RESULTS = {CROSS: "The agent wins.", NOUGHT: "You win!", 0: "A draw."}
 
 
-class Game:
+class TicTacToeGame:
     """`probs` (N, 9) is how X moves in each position."""
 
     def __init__(self, probs: np.ndarray) -> None:

@@ -136,7 +136,7 @@ def test_the_buttons_play_until_either_ending(monkeypatch):
     assert "<b>3</b>. Truncated" in board.value and left.disabled
     restart.click()
     assert "step(" not in board.value and not left.disabled
-    game = cartpole_game.Game(time_limit=40, seed=1)
+    game = cartpole_game.CartPoleGame(time_limit=40, seed=1)
     for _ in range(20):
         game.push(1)
     assert game.ending.startswith("Terminated")

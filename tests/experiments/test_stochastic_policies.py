@@ -14,6 +14,7 @@ from rlutils.errors import CourseError
 from rlutils.experiments import stochastic_policies as experiments
 from rlutils.experiments.stochastic_policies.games import value_learners
 from rlutils.experiments.stochastic_policies.gridworld import GRID
+from rlutils.plots import rock_paper_scissors_game
 from rlutils.plots import stochastic_policies as draw
 from rlutils.worlds.rock_paper_scissors import PAYOFF, Opponent
 from tests.experiments.pages import from_the_page
@@ -84,14 +85,16 @@ def test_the_safest_policy_is_uniform():
 def test_the_buttons_play_a_match(monkeypatch):
     shown = []
     monkeypatch.delenv("RLCOURSE_STILL", raising=False)
-    monkeypatch.setattr(draw, "show_live", lambda widget, *_: shown.append(widget))
+    monkeypatch.setattr(
+        rock_paper_scissors_game, "show_live", lambda widget, *_: shown.append(widget)
+    )
     draw.rock_paper_scissors()
     buttons, board = shown[0].children
     assert all(isinstance(button, ipywidgets.Button) for button in buttons.children)
     for _ in range(40):
         buttons.children[0].click()
     assert ">40<" in board.value
-    assert board.value.count(">lost<") == draw.ROUNDS_SHOWN
+    assert board.value.count(">lost<") == rock_paper_scissors_game.ROUNDS_SHOWN
 
 
 def test_a_fair_coin_beats_every_deterministic_and_epsilon_greedy_policy():

@@ -11,7 +11,7 @@ from autograder.specification import specifications
 from rlutils.errors import CourseError
 from rlutils.experiments import tic_tac_toe as experiments
 from rlutils.experiments.tic_tac_toe import Settings
-from rlutils.plots.tic_tac_toe_game import Game
+from rlutils.plots.tic_tac_toe_game import TicTacToeGame
 from rlutils.worlds.tic_tac_toe import after, outcome_rates, player, positions
 from tests.experiments.pages import from_the_page
 
@@ -176,7 +176,9 @@ def test_the_plans_have_the_lectures_returns_and_tie_at_0_999():
 
 
 def test_the_buttons_play_a_whole_game():
-    game = Game(np.eye(9)[positions().legal.argmax(axis=1)])  # X takes the first free square.
+    game = TicTacToeGame(
+        np.eye(9)[positions().legal.argmax(axis=1)]
+    )  # X takes the first free square.
     for square in (4, 4, 2, 6, 8):  # The repeated click and the one after the end do nothing.
         game.squares[square].click()
     assert "".join(button.description for button in game.squares) == "XXOXO O  "
