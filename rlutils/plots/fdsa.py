@@ -1,5 +1,6 @@
 """Notebook 2's figures and tables."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -109,7 +110,7 @@ def costs(results: Sequence[Costs]) -> None:
 def running_means(samples: Mapping[str, np.ndarray], truth: float) -> None:
     """One panel for each array of estimates, shaped (runs, estimates)."""
     description = "Running means of estimates, for each kind of direction"
-    with figure(description, len(samples), sharey=True) as panels:
+    with figure(description, len(samples), sharey=True, squeeze=False) as (panels,):
         for axes, (name, estimates) in zip(panels, samples.items(), strict=True):
             counts = np.arange(1, estimates.shape[1] + 1)
             means = estimates.cumsum(axis=1) / counts
@@ -131,8 +132,12 @@ def peaks() -> None:
 
 def schedules(paths: Mapping[str, Mapping[str, np.ndarray]]) -> None:
     description = "Where each schedule leads, on the symmetric and on the lopsided peak"
-    with figure(description, 2, 2, size=(9.2, 5.8), sharex=True, sharey=True) as panels:
-        for axes, (name, by_peak) in zip(panels.flat, paths.items(), strict=True):
+    rows = math.ceil(len(paths) / 2)
+    options = {"sharex": True, "sharey": True, "squeeze": False}
+    with figure(description, 2, rows, size=(9.2, 2.9 * rows), **options) as panels:
+        for spare in panels.flat[len(paths) :]:
+            spare.axis("off")
+        for axes, (name, by_peak) in zip(panels.flat, paths.items(), strict=False):
             exact(axes, 0, "the top")
             for shape, runs in by_peak.items():
                 # Every step would make the bands too ragged to read.

@@ -184,9 +184,9 @@ def outside_batch(changes: Mapping[str, tuple[float, float]]) -> None:
 def flicker(histories: Mapping[str, History]) -> None:
     """Each learner's first run, over the last updates of training."""
     colours, reachable = to_rgba_array(list(_MOVES.values())), catch_tables().reachable
-    drawing, column = new_figure(
-        1, len(histories), size=(7, 1.1 + 1.5 * len(histories)), sharex=True
-    )
+    size = (7, 1.1 + 1.5 * len(histories))
+    drawing, grid = new_figure(1, len(histories), size, sharex=True, squeeze=False)
+    column = grid[:, 0]
 
     def picture(history: History, frame: int) -> np.ndarray:
         mixed = np.where(reachable[:, None], history.policies[0, -1, frame] @ colours, 1).clip(0, 1)
@@ -197,7 +197,9 @@ def flicker(histories: Mapping[str, History]) -> None:
         images.append(axes.imshow(picture(history, 0), aspect="auto", interpolation="nearest"))
         axes.vlines(np.arange(1, COLUMNS) * COLUMNS - 0.5, -0.5, STEPS - 0.5, "white", linewidth=5)
         axes.set(title=name, ylabel="ball's row", yticks=[0, 4, 8])
-    column[-1].set_xticks(np.arange(COLUMNS) * COLUMNS + 2, [f"paddle at {c}" for c in range(5)])
+    column[-1].set_xticks(
+        np.arange(COLUMNS) * COLUMNS + 2, [f"paddle at {c}" for c in range(COLUMNS)]
+    )
     column[-1].set(xlabel="within each block, the ball's column")
     patches = [Patch(color=colour, label=move) for move, colour in _MOVES.items()]
     drawing.legend(handles=patches, loc="outside upper right", ncols=3)

@@ -94,7 +94,8 @@ def horizon_sweep(sweeps: list[HorizonSweep]) -> None:
 
 def woodcutting_days(days: dict[str, Day]) -> None:
     """Animate days of work side by side, with one bar for each step's reward."""
-    drawing, lanes = new_figure(1, len(days), (7.6, 3.4), sharex=True)
+    drawing, grid = new_figure(1, len(days), (7.6, 3.4), sharex=True, squeeze=False)
+    lanes = grid[:, 0]
     steps = len(next(iter(days.values())).rewards)
     bars = []
     for lane, day in zip(lanes, days.values(), strict=True):

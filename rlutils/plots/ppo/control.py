@@ -25,7 +25,7 @@ def _curves(axes: Axes, results: dict[str, Runs], reading: str, legend: bool) ->
     if reading == "kl":
         axes.set_yscale("log")
     if not legend:
-        axes.get_legend().remove()
+        axes.legend().remove()
 
 
 def cartpole(results: dict[str, Runs]) -> None:

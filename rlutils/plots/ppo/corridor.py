@@ -1,5 +1,7 @@
 """The two surrogates, beside the corridor's exact return."""
 
+from itertools import cycle
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -8,7 +10,7 @@ from rlutils.experiments.ppo.corridor import RIGHT, Climb, OneStep, surrogate
 from rlutils.experiments.targets import corridor_return
 from rlutils.plots import band, exact, figure, slider
 from rlutils.plots.curves import legend_beside
-from rlutils.plots.figures import BLUE, GREY, ORANGE
+from rlutils.plots.figures import BLUE, GREEN, GREY, ORANGE, PURPLE, RED
 
 COLOURS = {"plain": ORANGE, "clipped": BLUE}
 
@@ -23,8 +25,10 @@ def _surrogates(axes: Axes, old_right: float, curves: dict[str, np.ndarray]) -> 
 
 def _climbs(axes: Axes, results: dict[str, Climb]) -> None:
     exact(axes, corridor_return(RIGHT).max(), "the best policy")
+    spare_colours = cycle([GREEN, RED, PURPLE])
     for name, result in results.items():
-        band(axes, np.arange(result.returns.shape[1]), result.returns, name, color=COLOURS[name])
+        colour = COLOURS.get(name) or next(spare_colours)
+        band(axes, np.arange(result.returns.shape[1]), result.returns, name, color=colour)
     axes.set(xlabel="epoch", ylabel="exact $J$", ylim=(-65, -5))
 
 
