@@ -1,14 +1,14 @@
 # %% [markdown] summary="Less noise for the same gradient: causality and baselines."
 # # 5 · Reward-to-go
 #
-# The policy gradient of notebook 4 credits every action with the return of the whole episode, even
-# with rewards that arrived before the action was taken. That cannot be the best we can do. Which
-# parts of the return can we throw away without changing the gradient, and how much noise goes with
-# them? And which innocent-looking simplification makes a learner find the *worst* policy?
+# The policy gradient of notebook 4 credits every action with the return of the whole episode. In an
+# episode of a thousand steps, that is a great deal of luck to answer for. Which parts of the return
+# can we throw away without changing the gradient, and how much noise goes with them? And which
+# innocent-looking simplification makes a learner find the *worst* policy?
 #
 # **Goals.**
 # - Compute discounted returns and rewards-to-go.
-# - Prove that past rewards add only noise, and work out what is left without them.
+# - Find the terms of the policy gradient that add only noise, and work out what is left without them.
 # - Subtract a baseline without introducing bias.
 # - Measure each estimator's bias and variance against the exact gradient, as episodes grow longer.
 #
@@ -147,11 +147,10 @@ if ready("rewards_to_go"):
     draw.echoes(experiments.echoes(rewards_to_go))
 
 # %% [markdown]
-# Each reward echoes *backwards* in time, to the actions that may have caused it, and never forwards.
-# Move the slider: at $\gamma = 0$ an action answers only for its own reward, and at $\gamma = 1$ for
-# all that follow.
+# Each reward echoes *backwards* in time, into the $G_t$ of the steps before it. Move the slider: at
+# $\gamma = 0$, $G_t$ is only the step's own reward, and at $\gamma = 1$ all that follow count in full.
 #
-# ## 2. Past rewards add only noise
+# ## 2. Which rewards matter to an action?
 #
 # Meet a **woodcutter**, who starts with a sharp axe and works for $T$ steps. His policy is a softmax
 # with one weight for each state and action, and for now he tosses a coin.

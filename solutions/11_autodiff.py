@@ -5,14 +5,14 @@
 # is the score of a network with three layers, or of a language model with a billion weights?
 #
 # Nobody derives those. They write down one number, a *loss*, and a library differentiates it. This
-# notebook shows how, in PyTorch. It also shows the catch: this loss is a trick, and its value means almost nothing.
+# notebook shows how, in PyTorch. It also shows the catch: this loss is a trick, and has to be handled with care.
 #
 # **Goals.**
 #
 # - Meet tensors, graphs and `backward`.
 # - Write a policy network and the policy-gradient loss, and hold its gradient against the one you know.
 # - Add an entropy bonus, and train with Adam.
-# - Know where a gradient must not flow, and why a falling loss is no good news.
+# - Know where a gradient must not flow, and how to tell whether training is going well.
 #
 # **Before you start.** You need NumPy, the score (notebook 4), baselines (notebook 5) and REINFORCE (notebook 6).
 # You need no PyTorch, and no graphics card.
@@ -507,9 +507,9 @@ if ready("policy_network", "train_network"):
 #
 # </details>
 #
-# ## 6. Is a lower loss better?
+# ## 6. Many small batches, or one large one?
 #
-# In supervised learning, a lower loss means a better model, and you may go over the same data many times. Episodes are
+# In supervised learning, you collect your data once, go over it many times, and watch the loss fall. Episodes are
 # expensive, so it is tempting to do that here too.
 #
 # The short corridor will tell us exactly what happens. All its cells look alike, so a policy is one number, the chance

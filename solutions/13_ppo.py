@@ -683,7 +683,7 @@ if ready():
     draw.tiny_worlds()
 
 # %% [markdown]
-# Three broken agents, A, B and C, now meet these worlds, with your clipped loss. Each has one bug: in its
+# Three broken agents, X, Y and Z, now meet these worlds, with your clipped loss. Each has one bug: in its
 # critic's loss, in how it turns the network's outputs into probabilities, or in its loop over the epochs.
 # The top row shows what they learnt beside the known answer. The bottom row shows one gauge in each
 # world.
@@ -697,13 +697,13 @@ if ready("ppo_clip_loss"):
 # %% [markdown]
 # <details><summary>Compare with your prediction</summary>
 #
-# **C has the critic's bug.** It values the bright lamp at 2, the mean of the two lamps, and explains none
+# **Z has the critic's bug.** It values the bright lamp at 2, the mean of the two lamps, and explains none
 # of the variance. Its policy still finds the doors, so the return alone would not have told you.
 #
-# **A has the bug in its probabilities.** Its entropy stops at 0.58, and it never opens the right door
+# **X has the bug in its probabilities.** Its entropy stops at 0.58, and it never opens the right door
 # more than 73% of the time, although the other door never pays.
 #
-# **B has the bug in its loop.** It is the quickest at the doors, where haste costs nothing. With the
+# **Y has the bug in its loop.** It is the quickest at the doors, where haste costs nothing. With the
 # coins, its first updates have many times the KL of the others, and about one run in seven commits itself
 # to the worse coin.
 #
@@ -837,9 +837,9 @@ check("reuse_batch")
 # %%
 if ready("ppo_clip_loss", "value_loss", "action_distribution", "reuse_batch"):
     repaired = {
-        "A": experiments.Parts(action_distribution=action_distribution),
-        "B": experiments.Parts(reuse_batch=reuse_batch),
-        "C": experiments.Parts(value_loss=value_loss),
+        "X": experiments.Parts(action_distribution=action_distribution),
+        "Y": experiments.Parts(reuse_batch=reuse_batch),
+        "Z": experiments.Parts(value_loss=value_loss),
     }
     draw.clinic(experiments.examine(ppo_clip_loss, repaired))
 

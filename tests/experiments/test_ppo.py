@@ -166,8 +166,8 @@ def test_each_patient_first_fails_a_world_of_its_own():
     assert last(lamps, "explained_variance") == pytest.approx([1, 1, 0], abs=0.05)
     assert last(doors, "best_action") == pytest.approx([np.e / (np.e + 1), 1, 1], abs=0.03)
     misled = {name: np.mean(chart.best_action[:, -1] < 0.5) for name, chart in coins.items()}
-    assert misled["B"] > 0.08 > max(misled["A"], misled["C"])
-    assert coins["B"].kl[:, :3].mean() > 5 * coins["C"].kl[:, :3].mean()
+    assert misled["Y"] > 0.08 > max(misled["X"], misled["Z"])
+    assert coins["Y"].kl[:, :3].mean() > 5 * coins["Z"].kl[:, :3].mean()
 
 
 def test_the_hunts_start_as_the_patients_and_end_sound():

@@ -47,9 +47,9 @@ def _unmoored(current_log_probs: Callable[[], Tensor], improve: Answer, epochs: 
 
 
 PATIENTS = {
-    "A": Parts(action_distribution=lambda policy, x: Categorical(logits=policy(x).softmax(-1))),
-    "B": Parts(reuse_batch=_unmoored),
-    "C": Parts(value_loss=lambda critic, x, targets: (critic(x) - targets).square().mean()),
+    "X": Parts(action_distribution=lambda policy, x: Categorical(logits=policy(x).softmax(-1))),
+    "Y": Parts(reuse_batch=_unmoored),
+    "Z": Parts(value_loss=lambda critic, x, targets: (critic(x) - targets).square().mean()),
 }
 
 
