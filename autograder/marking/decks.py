@@ -65,12 +65,13 @@ class Decks:
         return [*headings, Heading(ATTENTION, "Needing attention", attention)]
 
     def of_question(self, question: str, only_open: bool = False) -> Deck:
-        notebook, name = question.split("/")
+        notebook, task = self.task(question)
         answers = [
             (member, work, item)
             for member, work in self._works(notebook)
             for item in work.items
-            if item.task.name == name and item.mark.status not in (Status.DROPPED, Status.GIVEN)
+            if item.task.name == task.name
+            and item.mark.status not in (Status.DROPPED, Status.GIVEN)
             if _awaits_a_marker(item) or not only_open
         ]
         deck = self._deck(answers, group=True)
@@ -101,11 +102,8 @@ class Decks:
         for member in self.books.term.members.values():
             for problem in (each for failure in member.failures for each in failure.problems):
                 advice = "Ask for the notebook, and grade that file."
-                deck.choices.append(
-                    VersionQuestion(
-                        f"{problem.origin}: {problem.cause}. {advice}", str(member.student)
-                    )
-                )
+                text = f"{problem.origin}: {problem.cause}. {advice}"
+                deck.choices.append(VersionQuestion(text, str(member.student)))
         return deck
 
     def notebook_html(self, ticket: str, notebook: str, number: int = 0) -> str:
@@ -151,30 +149,36 @@ class Decks:
         """If `group`, the same answer with the same marks is one card, whoever gave it."""
         cards: dict[str, Card] = {}
         for member, work, item in answers:
-            question, mark, state = (
-                f"{work.assignment.name}/{item.task.name}",
-                item.mark,
-                state_of(item),
-            )
+            question = f"{work.assignment.name}/{item.task.name}"
+            mark, state = item.mark, state_of(item)
             author = Author(self._ticket(member.student.id), item.answer_key, str(member.student))
             finding = mark.message if mark.status == Status.RECHECK else item.finding
-            earlier = item.comment * item.comment_is_earlier
+            earlier = item.comment if item.comment_is_earlier else ""
             # An answer that was not found may be anywhere, so each notebook needs its own look.
             is_shared = group and (mark.answer or item.automatic is not None)
             same = " ".join(mark.answer.split()) if is_shared else author.ticket
             key = digest(question, same, repr(state), finding, earlier)
-            shown = mark.answer, finding, mark.evidence, item.automatic, item.needs_a_mark, earlier
-            cards.setdefault(key, Card(key, question, [], state, *shown)).authors.append(author)
+            card = Card(
+                id=key,
+                question=question,
+                authors=[],
+                state=state,
+                answer=mark.answer,
+                finding=finding,
+                evidence=mark.evidence,
+                automatic=item.automatic,
+                needs_a_mark=item.needs_a_mark,
+                earlier_comment=earlier,
+            )
+            cards.setdefault(key, card).authors.append(author)
         questions = dict.fromkeys(card.question for card in cards.values())
         return Deck({key: self._question(key) for key in questions}, list(cards.values()))
 
     def _question(self, key: str) -> Question:
         notebook, task = self.task(key)
         model = markdown_html(model_answer(notebook, task.name)) if task.written else ""
-        prompt, rubric = (
-            markdown_html(_HINTS.sub("", task.prompt)),
-            self.books.rubric(notebook, task),
-        )
+        prompt = markdown_html(_HINTS.sub("", task.prompt))
+        rubric = self.books.rubric(notebook, task)
         return Question(_title(key), task.points, task.written, prompt, model, rubric)
 
     def _choice(self, member: Member, work: Work) -> VersionQuestion:

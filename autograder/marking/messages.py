@@ -53,7 +53,7 @@ class Question(Struct):
 
 
 class VersionQuestion(Struct):
-    """A question of which version counts; without `versions`, only something to know."""
+    """Which version counts; without `versions`, only something to know."""
 
     text: str
     name: str = ""
@@ -75,16 +75,23 @@ class Heading(Struct):
     left: int
 
 
-class MarkChange(Struct, tag="mark"):
+class Change(Struct, kw_only=True):
     question: str
+    id: Annotated[str, msgspec.Meta(max_length=64)] = ""
+    """It stays the same when the marker revises a change that is still in their browser."""
+    revision: int = 0
+    is_confirmed: bool = False
+    """The marker was shown what stands against it, and chose this."""
+
+
+class MarkChange(Change, tag="mark"):
     authors: list[Author]
     base: State
     """What the marker saw. If that no longer stands, nothing is written."""
     state: State
 
 
-class RubricChange(Struct, tag="rubric"):
-    question: str
+class RubricChange(Change, tag="rubric"):
     base: RubricItem | None
     item: RubricItem
 

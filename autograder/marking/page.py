@@ -15,8 +15,7 @@ def page(settings: dict[str, object]) -> bytes:
     script = "".join((_STATIC / name).read_text("utf-8") for name in _SCRIPTS)
     allowed = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     before, middle, after = (_STATIC / "page.html").read_text("utf-8").split("@INSERT@")
-    before = before.replace("@HASH@", allowed).replace(
-        "@STYLE@", (_STATIC / "page.css").read_text("utf-8")
-    )
+    style = (_STATIC / "page.css").read_text("utf-8")
+    before = before.replace("@HASH@", allowed).replace("@STYLE@", style)
     data = msgspec.json.encode(settings).replace(b"<", rb"\u003c")
     return before.encode() + data + (middle + script + after).encode()

@@ -3,97 +3,109 @@
 import math
 from dataclasses import replace
 
+from msgspec import structs
+
 from autograder.assignments import Task
 from autograder.course.items import Item
 from autograder.course.markings import Marking
 from autograder.course.standings import Standings
 from autograder.marking.decks import Decks, state_of
 from autograder.marking.messages import Batch, MarkChange, Reply, RubricChange, State
+from autograder.marking.receipts import Receipts
 from autograder.rubrics import NOTHING, carried, score_of
 from autograder.term.term import Member
 from rlutils.errors import CourseError
 
 
 def save(decks: Decks, sent: Batch, overrule: bool = False) -> list[Reply]:
-    """An outcome for each change. Saving the same changes twice does no harm."""
+    """A reply to each change. Saving the same changes twice does no harm."""
     if sent.course != decks.course:
         raise CourseError("These marks were made for another course.")
-    outcomes: dict[int, Reply] = {}
+    marker = _Marker(decks, sent.marker, overrule)
     # Marks may rest on an item that comes with them.
-    for at, change in enumerate(sent.changes):
-        if isinstance(change, RubricChange):
-            outcomes[at] = _change_rubric(decks, change, overrule)
-    if changes_rubric := bool(outcomes):
+    replies = {
+        at: marker.change_item(change)
+        for at, change in enumerate(sent.changes)
+        if isinstance(change, RubricChange)
+    }
+    if changes_rubric := bool(replies):
+        marker.receipts.write()
         decks.books.save()
         decks.standings = Standings(decks.books)
-    marker = _Marker(decks, sent.marker, overrule)
     for at, change in enumerate(sent.changes):
         if isinstance(change, MarkChange):
-            outcomes[at] = marker.change(change)
+            replies[at] = marker.change_mark(change)
     decks.books.markings.add(marker.markings)
+    marker.receipts.write()
     decks.books.gradebook.db.commit()
     for notebook in {change.question.partition("/")[0] for change in sent.changes}:
         decks.standings.mirror(notebook, None if changes_rubric else marker.affected(notebook))
-    return [outcomes[at] for at in range(len(sent.changes))]
-
-
-def _change_rubric(decks: Decks, change: RubricChange, overrule: bool) -> Reply:
-    try:
-        notebook, task = decks.task(change.question)
-    except CourseError as error:
-        return Reply(str(error))
-    item = change.item
-    current = next(
-        (each for each in decks.books.rubric(notebook, task) if each.id == item.id), None
-    )
-    if not (
-        task.written
-        and item.id != NOTHING
-        and item.label.strip()
-        and abs(item.points) <= task.points
-    ):
-        return Reply(f"An item needs a description, and at most {task.points:g} points either way.")
-    if current not in (change.base, item) and current and not overrule:
-        return Reply(
-            f"Somebody has made that item “{current.label}” ({current.points:+g}).", current
-        )
-    edits = decks.books.ledger.decisions.rubric_edits.setdefault(notebook, {})
-    edits[task.name] = list({each.id: each for each in (*edits.get(task.name, ()), item)}.values())
-    return Reply()
+    return [replies[at] for at in range(len(sent.changes))]
 
 
 class _Marker:
     def __init__(self, decks: Decks, name: str, overrule: bool) -> None:
-        self._decks, self._name, self._overrule = decks, name, overrule
+        self._decks, self._books = decks, decks.books
+        self._name, self._overrule = name, overrule
+        self.receipts = Receipts(decks.books.documents)
         self.markings: list[Marking] = []
         self._items: dict[tuple[Member, str], list[Item]] = {}
 
-    def affected(self, notebook: str) -> list[Member]:
-        """Those who were marked, and their partners."""
-        hand_ins = {marking.hand_in for marking in self.markings}
-        members = self._decks.books.term.members.values()
-        return [m for m in members if any(h.id in hand_ins for h in m.hand_ins.get(notebook, ()))]
+    def change_item(self, change: RubricChange) -> Reply:
+        try:
+            notebook, task = self._decks.task(change.question)
+        except CourseError as error:
+            return Reply(str(error))
+        item, base = change.item, self.receipts.rebased(change).base
+        is_editable = task.written and item.id != NOTHING
+        if not (is_editable and item.label.strip() and abs(item.points) <= task.points):
+            return Reply(
+                f"An item needs a description, and at most {task.points:g} points either way."
+            )
+        current = {each.id: each for each in self._books.rubric(notebook, task)}.get(item.id)
+        if current and current not in (base, item) and not self._overrule:
+            refusal = f"Somebody has made that item “{current.label}” ({current.points:+g})."
+            return Reply(refusal, current)
+        edits = self._books.ledger.decisions.rubric_edits.setdefault(notebook, {})
+        by_id = {each.id: each for each in (*edits.get(task.name, ()), item)}
+        edits[task.name] = list(by_id.values())
+        self.receipts.add(change)
+        return Reply()
 
-    def change(self, change: MarkChange) -> Reply:
+    def change_mark(self, change: MarkChange) -> Reply:
         try:
             notebook, task = self._decks.task(change.question)
             state = self._checked(change.state, notebook, task)
             targets = [(self._decks.member(each.ticket), each.answer) for each in change.authors]
         except CourseError as error:
             return Reply(str(error))
-        found = [(m, item) for m, key in targets if (item := self._item(m, notebook, task, key))]
-        base = self._without_retired_items(change.base, notebook, task)
-        for member, item in [] if self._overrule else found:
-            if state_of(item) not in (base, state):
+        found = [
+            (member, item)
+            for member, answer in targets
+            if (item := self._item(member, notebook, task, answer))
+        ]
+        base = self._without_retired_items(self.receipts.rebased(change).base, notebook, task)
+        for member, item in found:
+            if state_of(item) not in (base, state) and not self._overrule:
                 return Reply(self._who_spoke(member, notebook, item), state_of(item))
         for member, item in found:
-            self._record(member, notebook, item, state)
-        if len(found) < len(targets):
-            count = len(targets) - len(found)
+            self._mark(member, notebook, item, state)
+        if found:
+            self.receipts.add(change)
+        if lost := len(targets) - len(found):
             return Reply(
-                f"The answer has changed since, so {count} of {len(targets)} did not get this mark."
+                f"The answer has changed since, so {lost} of {len(targets)} did not get this mark."
             )
         return Reply()
+
+    def affected(self, notebook: str) -> list[Member]:
+        """Those who were marked, and their partners."""
+        marked = {marking.hand_in for marking in self.markings}
+        return [
+            member
+            for member in self._books.term.members.values()
+            if any(hand_in.id in marked for hand_in in member.hand_ins.get(notebook, ()))
+        ]
 
     def _item(self, member: Member, notebook: str, task: Task, answer: str) -> Item | None:
         if (member, notebook) not in self._items:
@@ -103,10 +115,8 @@ class _Marker:
         return next((i for i in items if (i.task.name, i.answer_key) == (task.name, answer)), None)
 
     def _without_retired_items(self, state: State, notebook: str, task: Task) -> State:
-        items = carried(self._decks.books.rubric(notebook, task), state.items)
-        return State(
-            tuple(sorted(each.id for each in items)), state.score, state.comment, state.reason
-        )
+        items = carried(self._books.rubric(notebook, task), state.items)
+        return structs.replace(state, items=tuple(sorted(each.id for each in items)))
 
     def _checked(self, state: State, notebook: str, task: Task) -> State:
         checked = self._without_retired_items(state, notebook, task)
@@ -121,7 +131,7 @@ class _Marker:
                 raise CourseError("An override needs a reason.")
         return checked
 
-    def _record(self, member: Member, notebook: str, item: Item, state: State) -> None:
+    def _mark(self, member: Member, notebook: str, item: Item, state: State) -> None:
         hand_in, before = member.counting(notebook), state_of(item)
         assert hand_in
         about = Marking(
@@ -133,13 +143,12 @@ class _Marker:
             marker=self._name or "Somebody",
         )
         if (state.items, state.score, state.reason) != (before.items, before.score, before.reason):
-            points, extra = item.task.points, item.entry.extra
             self.markings.append(
                 replace(
                     about,
-                    points=points,
+                    points=item.task.points,
                     score=state.score,
-                    extra=extra,
+                    extra=item.entry.extra,
                     items=state.items,
                     reason=state.reason,
                 )
@@ -148,9 +157,7 @@ class _Marker:
             self.markings.append(replace(about, comment=state.comment))
 
     def _who_spoke(self, member: Member, notebook: str, item: Item) -> str:
-        markings = self._decks.books.markings.on(member, notebook, self._decks.books.term)[
-            item.task.name
-        ]
+        markings = self._books.markings.on(member, notebook, self._books.term)[item.task.name]
         marker = max(markings, key=lambda each: each.number).marker if markings else ""
         score = score_of(item.rubric, item.task.points) if item.rubric else item.entry.score
         given = "no mark" if score is None else f"{score:g} of {item.task.points:g}"

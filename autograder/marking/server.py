@@ -61,7 +61,6 @@ class MarkingServer:
                 return decks.of_student(request.student)
             if request.deck == ATTENTION:
                 return decks.of_attention()
-            decks.task(request.deck)
             return decks.of_question(request.deck)
 
     async def serve(self, port: int | None, announce: Callable[[str], None]) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from autograder.marking.decks import ATTENTION, Decks
-from autograder.marking.messages import Batch, Deck, Heading, MarkChange
+from autograder.marking.messages import Batch, Change, Deck, Heading, MarkChange
 from autograder.marking.page import page
 from autograder.marking.saving import save
 from rlutils.errors import CourseError
@@ -25,14 +25,14 @@ def write_shares(
         raise CourseError(
             f"Nothing was handed in for a question called {', '.join(sorted(unknown))}."
         )
-    chosen = {
-        heading.id: (heading, decks.of_question(heading.id, only_open=True))
-        for heading in headings
-        for notebook, question in [heading.id.split("/")]
-        if heading.left
-        and notebook in (notebooks or [notebook])
-        and question in (questions or [question])
-    }
+    chosen = {}
+    for heading in headings:
+        notebook, question = heading.id.split("/")
+        is_wanted = (not notebooks or notebook in notebooks) and (
+            not questions or question in questions
+        )
+        if heading.left and is_wanted:
+            chosen[heading.id] = heading, decks.of_question(heading.id, only_open=True)
     if not chosen:
         raise CourseError("No answer is left to mark there.")
     for part in range(parts):
@@ -53,15 +53,20 @@ def merge(decks: Decks, path: Path, overrule: bool) -> tuple[int, list[str]]:
         sent = msgspec.json.decode(path.read_text("utf-8-sig"), type=Batch)
     except (msgspec.DecodeError, UnicodeError) as error:
         raise CourseError(f"{path} is not a file that “Download marks” wrote: {error}.") from None
-    refusals = []
-    for change, outcome in zip(sent.changes, save(decks, sent, overrule), strict=True):
-        if outcome.refusal:
-            tickets = (
-                [each.ticket for each in change.authors] if isinstance(change, MarkChange) else []
-            )
-            whose = "".join(f", {decks.member(t).student}" for t in tickets[:1] if decks.knows(t))
-            refusals.append(f"{change.question}{whose}: {outcome.refusal}")
+    refusals = [
+        f"{_subject(decks, change)}: {reply.refusal}"
+        for change, reply in zip(sent.changes, save(decks, sent, overrule), strict=True)
+        if reply.refusal
+    ]
     return len(sent.changes) - len(refusals), refusals
+
+
+def _subject(decks: Decks, change: Change) -> str:
+    """The question, and the first of those who gave the answer."""
+    authors = change.authors if isinstance(change, MarkChange) else []
+    if authors and decks.knows(authors[0].ticket):
+        return f"{change.question}, {decks.member(authors[0].ticket).student}"
+    return change.question
 
 
 def _part(deck: Deck, part: int, parts: int) -> Deck:

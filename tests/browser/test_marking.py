@@ -306,7 +306,7 @@ def test_undo_does_not_unmark_another_student(marker, empty_room):
     assert settled(marker, room) == ("1.0", "marked")
 
 
-def test_a_share_in_two_tabs_downloads_all_its_marks(page, empty_room):
+def test_a_share_in_two_tabs_downloads_all_its_marks_and_may_be_revised(page, empty_room):
     room = empty_room
     room.grade(room.moodle({ANN: {ONE: work(essay="One."), TWO: work(WEEK2, essay="Two.")}}))
     room.run("mark", "--share", share := room.folder / "share.html")
@@ -324,6 +324,13 @@ def test_a_share_in_two_tabs_downloads_all_its_marks(page, empty_room):
         press(first, "Enter")
     download.value.save_as(marks := room.folder / "marks.json")
     assert "2 of 2" in room.run("mark", "--merge", marks)
+
+    press(first, "2")
+    with first.expect_download() as download:
+        press(first, "d")
+    download.value.save_as(revised := room.folder / "revised.json")
+    assert "2 of 2" in room.run("mark", "--merge", revised)
+    assert "Sam has given this answer 1.5" in room.run("mark", "--merge", marks, fails=True)
 
 
 def test_one_member_of_a_pair_is_marked_alone(page, room):

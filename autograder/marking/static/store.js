@@ -5,6 +5,7 @@
 const settings = JSON.parse(document.getElementById("settings").textContent);
 const isShare = Boolean(settings.share);
 const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
+const randomId = () => Math.random().toString(36).slice(2, 10);
 
 async function ask(action, request = {}) {
   if (isShare) return structuredClone(action === "headings" ? settings.headings : settings.decks[request.deck]);
@@ -44,13 +45,13 @@ const store = {
   keyOf: (change) => `${change.question}/${change.item?.id ?? change.authors[0].ticket}`,
   valueOf: (change) => change.item ?? change.state,
 
-  // `base` stays what the course last held, however often the marker changes their mind.
+  // A change of mind is the next revision of the same change. Its `base` stays what the course last held.
   add(change) {
     const key = this.keyOf(change), earlier = this.waiting.get(key);
-    const isOnOther = earlier?.change.authors && !same(earlier.change.authors, change.authors);
-    if (isOnOther) this.keep(`${key}/${Date.now()}`, earlier);
-    const base = earlier && !isOnOther ? earlier.change.base : change.base;
-    this.keep(key, { change: { ...change, base } });
+    const isRevision = earlier && same(earlier.change.authors, change.authors);
+    if (earlier && !isRevision) this.keep(`${key}/${Date.now()}`, earlier);
+    const { base, id = randomId(), revision = 0 } = isRevision ? earlier.change : change;
+    this.keep(key, { change: { ...change, base, id, revision: revision + 1 } });
     this.send();
   },
 
@@ -104,7 +105,7 @@ const store = {
 
   overrule(key) {
     const { change, theirs } = this.waiting.get(key);
-    this.keep(key, { change: { ...change, base: theirs } });
+    this.keep(key, { change: { ...change, base: theirs, is_confirmed: true } });
     return this.send();
   },
 };

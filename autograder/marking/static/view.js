@@ -153,7 +153,7 @@ async function showNotebook(request) {
 
 function editRubric() {
   const key = current().question, question = questionOf(current());
-  const fresh = { id: `added_${Math.random().toString(36).slice(2, 10)}`, points: 0, label: "", comment: "", is_retired: false };
+  const fresh = { id: `added_${randomId()}`, points: 0, label: "", comment: "", is_retired: false };
   const rows = [...question.rubric.filter((item) => item.id !== "nothing"), fresh].map((item) => ({
     item,
     points: make("input", { type: "number", step: "any", min: -question.points, max: question.points, required: true, value: item.points, ariaLabel: "Points", autofocus: item === fresh }),

@@ -1,0 +1,3 @@
+from tests.term.conftest import room
+
+__all__ = ["room"]
