@@ -46,6 +46,7 @@ class Person:
 
 
 Keys = Callable[[Student], Iterable[str]]
+KeysAt = Callable[[Place], Iterable[str]]
 Objection = Callable[[Person, Person], bool]
 
 
@@ -68,7 +69,8 @@ class People:
 
         self._join_on_fact(self._own_ids, self._share_a_roster)
         for ids in (ids for ids, same in said.items() if same):
-            self._join({person: None for place, person in self.at.items() if place[1] in ids})
+            if named := {person: None for (_, key), person in self.at.items() if key in ids}:
+                self._join(named)
         self._join_on_fact(self._by(_emails), self._share_a_roster)
         self._join_on_fact(self._by(_logins), self.are_distinct)
         self._join_on_fact(self._by(_lms_numbers), self._are_other_numbers)
@@ -109,7 +111,7 @@ class People:
         return (
             self.are_distinct(first, second)
             or _differ(first.emails, second.emails)
-            or not _may_be_one_name(first, second)
+            or not _have_fitting_names(first, second)
         )
 
     def _own_ids(self, place: Place) -> Iterable[str]:
@@ -120,10 +122,10 @@ class People:
         is_made_up = place[0] in self._rosters and student.system is System.NONE
         return [] if is_made_up else [student.id]
 
-    def _by(self, keys: Keys) -> Callable[[Place], Iterable[str]]:
+    def _by(self, keys: Keys) -> KeysAt:
         return lambda place: keys(self._students[place])
 
-    def _groups(self, keys: Callable[[Place], Iterable[str]]) -> Iterator[dict[Person, None]]:
+    def _groups(self, keys: KeysAt) -> Iterator[dict[Person, None]]:
         places = defaultdict(list)
         for place in self.at:
             for key in keys(place):
@@ -132,7 +134,7 @@ class People:
             if len(group := dict.fromkeys(self.at[place] for place in sharing)) > 1:
                 yield group
 
-    def _join_on_fact(self, keys: Callable[[Place], Iterable[str]], objection: Objection) -> None:
+    def _join_on_fact(self, keys: KeysAt, objection: Objection) -> None:
         # A key that one roster gives to several rows, such as a dummy address, says nothing.
         uses = Counter((key, place[0]) for place in self.at for key in set(keys(place)))
         void = {
@@ -146,7 +148,7 @@ class People:
                 else:
                     joined.append(person)
 
-    def _join_if_unambiguous(self, keys: Callable[[Place], Iterable[str]]) -> None:
+    def _join_if_unambiguous(self, keys: KeysAt) -> None:
         for group in self._groups(keys):
             if not any(
                 self.are_distinct(first, second) or _differ(first.emails, second.emails)
@@ -155,7 +157,7 @@ class People:
                 self._join(group)
 
     def _join(self, people: Iterable[Person]) -> None:
-        first, *others = list(people) or [Person()]
+        first, *others = people
         for other in others:
             first.accounts |= other.accounts
             for scope, ids in other.keys.items():
@@ -188,7 +190,7 @@ def _overlap(first: set[str], second: set[str]) -> bool:
 def _keys(student: Student, scope: int) -> dict[object, set[str]]:
     keys: dict[object, str] = {"student number": _plain(student.number)}
     if student.system is System.CANVAS:
-        keys[System.CANVAS] = student.lms_user_id * student.lms_user_id.isdigit()
+        keys[System.CANVAS] = "".join(_lms_numbers(student))
     elif student.system is System.NBGRADER:
         keys[System.NBGRADER] = student.id
     elif student.system in (System.ILIAS, System.BLACKBOARD):
@@ -202,15 +204,21 @@ def _differ(first: set[str], second: set[str]) -> bool:
     return bool(first and second) and first.isdisjoint(second)
 
 
-def _may_be_one_name(first: Person, second: Person) -> bool:
+def may_be_one_name(first: str, second: str) -> bool:
+    """One may be spelled otherwise, lack a middle name, or be hidden by blind marking."""
+    mine, theirs = set(words(first)), set(words(second))
+    return mine <= theirs or theirs <= mine or not spellings(first).isdisjoint(spellings(second))
+
+
+def _have_fitting_names(first: Person, second: Person) -> bool:
     mine, theirs = (
-        [set(words(student.name)) for student in person.accounts.values() if student.name]
+        [student.name for student in person.accounts.values() if student.name]
         for person in (first, second)
     )
     return (
         not (mine and theirs)
         or not first.spellings.isdisjoint(second.spellings)
-        or any(a <= b or b <= a for a in mine for b in theirs)
+        or any(may_be_one_name(a, b) for a in mine for b in theirs)
     )
 
 
@@ -248,7 +256,7 @@ def _mailboxes(student: Student) -> list[str]:
 
 def _name(student: Student) -> str:
     is_bare_id = _is_named_by_id(student) and not (student.lms_user_id or student.email)
-    return student.name or student.id * is_bare_id
+    return student.name or (student.id if is_bare_id else "")
 
 
 def _exact_names(student: Student) -> list[str]:

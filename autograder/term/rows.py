@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from autograder.entities import Student, Total, WorkStatus
 from autograder.names import squeezed
 from autograder.term.people import People, Source
+from autograder.term.rosters import downloads_of
 from autograder.term.term import Term, groups_of
 
 
@@ -58,9 +59,8 @@ def place_in_rows(term: Term, totals: Sequence[Total], rows: Sequence[Student]) 
             ids = " and ".join(sorted({total.student.id for total in handed_in}))
             placement.messages.append(f"{row} is left unchanged: both {ids} match that row.")
         else:
-            placement.totals[row] = handed_in + [
-                t for t in claims[row] if t.notebook not in notebooks
-            ]
+            absent = [total for total in claims[row] if total.notebook not in notebooks]
+            placement.totals[row] = handed_in + absent
     return placement
 
 
@@ -73,26 +73,5 @@ def _only_assignment(term: Term, totals: Sequence[Total], groups: Collection[str
 
 def assignment_of(term: Term, rows: Sequence[Student]) -> list[str]:
     """The notebooks of the Moodle assignment whose participant numbers these rows have."""
-    purposes = (term.purposes[number] for number in downloads_of(term, rows))
+    purposes = (term.purposes[number] for number in downloads_of(term.ledger, rows))
     return sorted({notebook for purpose in purposes for notebook in purpose.notebooks})
-
-
-def downloads_of(term: Term, rows: Sequence[Student]) -> list[int]:
-    """The numbers of that assignment's downloads."""
-    keys = {(row.lms_user_id, squeezed(row.name)) for row in rows}
-    rosters = {
-        download
-        for roster in term.ledger.rosters
-        if _is_most_of([entry.student for entry in roster.entries], keys)
-        for download in roster.downloads
-    }
-    return [
-        number
-        for number, download in enumerate(term.ledger.downloads)
-        if download.id in rosters or _is_most_of([u.student for u in download.uploads], keys)
-    ]
-
-
-def _is_most_of(students: Sequence[Student], keys: set[tuple[str, str]]) -> bool:
-    shared = sum((student.lms_user_id, squeezed(student.name)) in keys for student in students)
-    return 2 * shared > len(students)

@@ -92,8 +92,16 @@ def test_a_groups_number_is_never_written_as_a_participants(room):
     assert whose(received) == {"ada": "ada", "bo": "ada", "cy": "cy"}
 
 
-def test_a_name_of_one_word_shows_a_first_download_to_be_of_groups(room):
-    room.grade(room.moodle({"Red Pandas_3": ADA, "Owls_1": CY}))
+def test_groups_that_are_named_like_people_get_no_pages_in_any_week(room):
+    room.grade(room.moodle({"Red Pandas_3": ADA, "Snowy Owls_1": CY}))
+    assert "--into" in export(room, fails=True)[1]
+    room.grade(room.moodle({"Red Pandas_3": LATER, "Snowy Owls_1": LATER}, day(7)))
+    assert "--into" in export(room, notebook="05", fails=True)[1]
+
+
+def test_a_name_of_one_word_shows_a_download_to_be_of_groups(room):
+    class_list = room.table(["Name"], ["Ada A"], ["Cy C"])
+    room.grade(room.moodle({"Ada A_3": ADA, "Owls_1": CY}), "--roster", class_list)
     assert "--into" in export(room, fails=True)[1]
 
 
@@ -131,7 +139,8 @@ def test_a_partner_is_addressed_by_their_own_number(room):
 
 
 def test_a_resit_does_not_lend_its_numbers_but_a_tutorial_group_does(room):
-    room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
+    class_list = room.table(["Name"], ["Ada A"], ["Bo B"], ["Cy C"], ["Di D"])
+    room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}), "--roster", class_list)
     room.grade(room.moodle({"Cy C_3": CY}, day(1)), "--notebook", "04")
     resit = {"Bo B_1": work(essay="The essay of bo. Again."), "Di D_2": work(right=1)}
     room.grade(room.moodle(resit, day(30)), "--notebook", "04")
@@ -232,7 +241,8 @@ def test_ids_from_before_the_ledger_are_no_addresses(room):
 
 
 def test_the_download_is_not_overwritten_but_earlier_feedback_is(room):
-    room.grade(download := room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
+    people = {"Ada A_1": ADA, "Bo B_2": BO}
+    room.grade(download := room.moodle(people), "--roster", room.worksheet(dict.fromkeys(people)))
     assert "other than feedback" in room.run("export", "--feedback", download, fails=True)
     assert len(zipfile.ZipFile(download).namelist()) == 2
     assert "names the zip" in room.run("export", "--feedback", room.path(".csv"), fails=True)

@@ -17,7 +17,8 @@ from autograder.reports.returning.addresses import (
     sounds_like_a_group,
 )
 from autograder.term.ledger import Roster
-from autograder.term.rows import downloads_of
+from autograder.term.people import Place
+from autograder.term.rosters import downloads_of
 from autograder.term.term import Member, Term
 
 Numbers = dict[Member, str]
@@ -54,9 +55,10 @@ def by_worksheet(rows: Iterable[tuple[Member, Student]], file_name: str) -> Addr
     book.why_not = "they match no single row of the worksheet"
     distinct = list(dict.fromkeys(rows))
     claims = Counter(row for _, row in distinct)
-    for member, row in (pair for pair in distinct if claims[pair[1]] == 1):
-        address = book.addresses.setdefault(member, Address([]))
-        address.paths.append(_path(row.name, row.lms_user_id, file_name))
+    for member, row in distinct:
+        if claims[row] == 1:
+            address = book.addresses.setdefault(member, Address([]))
+            address.paths.append(_path(row.name, row.lms_user_id, file_name))
     return book
 
 
@@ -75,24 +77,25 @@ def _agree(known: Numbers, found: Numbers) -> bool:
 
 def _unambiguous(pairs: Iterable[tuple[Member, str]]) -> Numbers:
     distinct = list(dict.fromkeys(pairs))
-    members, numbers = (Counter(pair[side] for pair in distinct) for side in (0, 1))
-    return {m: number for m, number in distinct if members[m] == numbers[number] == 1}
+    members = Counter(member for member, _ in distinct)
+    numbers = Counter(number for _, number in distinct)
+    return {
+        member: number for member, number in distinct if members[member] == numbers[number] == 1
+    }
 
 
 def _in_download(assignment: LmsAssignment, download: int, has_worksheet: bool) -> Numbers:
     """Nobody's, if it may be a download of groups. In one assignment, all hand in alike."""
     term, uploads = assignment.term, list(assignment.uploads(download))
     accounts = [upload.student for upload, _ in uploads]
-    owners = [term.people.at.get((download, account.id)) for account in accounts]
     groups = {squeezed(e.student.group) for roster in term.ledger.rosters for e in roster.entries}
-    named = [(a, person) for a, person in zip(accounts, owners, strict=True) if a.name and person]
-    if None in owners or any(squeezed(account.name) in groups for account, _ in named):
+    named = [account for account in accounts if account.name]
+    # The account of an upload that was given to a group's members is nobody's.
+    if any((download, account.id) not in term.people.at for account in accounts):
         return {}
-    witnesses = _witnesses(term, download)
-    names = {squeezed(each.name) for n in witnesses for each in term.sources[n].students}
-    known = [squeezed(a.name) in names or bool(person.sources & witnesses) for a, person in named]
-    could_know = max((len(term.sources[number].students) for number in witnesses), default=0)
-    if 2 * sum(known) < min(len(known), could_know):
+    if any(squeezed(account.name) in groups for account in named):
+        return {}
+    if named and not _are_known_as_people(term, download, named):
         return {}
     if not has_worksheet and any(_is_no_persons(account.name) for account in accounts):
         return {}
@@ -110,12 +113,33 @@ def _is_no_persons(name: str) -> bool:
     return is_one_word or sounds_like_a_group(name)
 
 
-def _witnesses(term: Term, download: int) -> set[int]:
-    """The sources that should know a download's people by name: rosters, or else earlier weeks."""
-    named = {n for n, source in enumerate(term.sources) if any(s.name for s in source.students)}
-    own = set(term.purposes[download].notebooks)
-    earlier = {n for n in named if n < download and own.isdisjoint(term.purposes[n].notebooks)}
-    return {number for number in named if term.sources[number].is_roster} | earlier
+def _are_known_as_people(term: Term, download: int, accounts: Sequence[Student]) -> bool:
+    """Whether most are on a roster, or came in another week under another number.
+
+    `Red Pandas_3` looks like a person's folder, but a group keeps its number from week to week.
+    """
+    own, ids = set(term.purposes[download].notebooks), {account.id for account in accounts}
+    witnesses: dict[Place, str] = {}
+    largest = 0
+    for number, source in enumerate(term.sources):
+        if source.is_roster:
+            students = others = list(source.students)
+        elif own.isdisjoint(source.notebooks):
+            students = [each for each in source.students if each.system is System.MOODLE]
+            others = [each for each in students if each.id not in ids]
+        else:
+            continue
+        if any(each.name for each in students):
+            largest = max(largest, len(students))
+            witnesses |= {(number, each.id): squeezed(each.name) for each in others}
+    names = set(witnesses.values())
+    known = sum(
+        squeezed(account.name) in names
+        or any(place in witnesses for place in term.people.at[download, account.id].accounts)
+        for account in accounts
+    )
+    # A small roster cannot know most of a large download.
+    return known > 0 and 2 * known >= min(len(accounts), largest)
 
 
 def _on_worksheets(assignment: LmsAssignment, download: int) -> Numbers:
@@ -123,14 +147,17 @@ def _on_worksheets(assignment: LmsAssignment, download: int) -> Numbers:
     return _unambiguous(
         (member, entry.student.lms_user_id)
         for source, roster in enumerate(term.ledger.rosters, len(term.ledger.downloads))
-        if roster.system is System.MOODLE and _belongs_to(term, download, source, roster)
+        if roster.system is System.MOODLE and _has_its_numbers(term, download, source, roster)
         for entry in roster.entries
         if (member := term.member_of(term.people.at[source, entry.student.id]))
     )
 
 
-def _belongs_to(term: Term, download: int, source: int, roster: Roster) -> bool:
-    """An instructor may have given another week's worksheet, as a list of the class or groups."""
+def _has_its_numbers(term: Term, download: int, source: int, roster: Roster) -> bool:
+    """An instructor may have given another week's worksheet, as a list of the class or groups.
+
+    These numbers will address pages, so one that differs rules the worksheet out.
+    """
     if term.ledger.downloads[download].id not in roster.downloads and roster.downloads:
         return False
     rows = [entry.student for entry in roster.entries]
@@ -150,5 +177,5 @@ def _is_an_earlier_weeks(term: Term, download: int, rows: Sequence[Student]) -> 
     own = set(term.purposes[download].notebooks)
     return any(
         number < download and own.isdisjoint(term.purposes[number].notebooks)
-        for number in downloads_of(term, rows)
+        for number in downloads_of(term.ledger, rows)
     )
