@@ -1,6 +1,5 @@
 """Write `scores.csv`, `similar.csv`, the feedback pages and the class report."""
 
-import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -18,6 +17,7 @@ from autograder.reports.pages import render
 from autograder.reports.summaries import lost_by_name
 from autograder.sheets import write_csv
 from autograder.sheets.comments import Losses
+from autograder.sheets.table import read_rows
 from rlutils.files import update
 from rlutils.progress import progress
 
@@ -72,9 +72,9 @@ def publish(books: Books) -> Publication:
 
 
 def _log(path: Path, changes: list[Change]) -> None:
+    """Add to the file, which a spreadsheet may have saved in its own way since."""
     if changes:
-        lines = path.read_text("utf-8-sig").splitlines()[1:] if path.is_file() else []
+        earlier = read_rows(path)[1:] if path.is_file() and path.stat().st_size else []
         now = f"{datetime.now():%Y-%m-%d %H:%M}"
-        write_csv(
-            path, ["when", *Change._fields], [*csv.reader(lines), *((now, *c) for c in changes)]
-        )
+        rows = [*(row.cells for row in earlier), *((now, *change) for change in changes)]
+        write_csv(path, ["when", *Change._fields], rows)

@@ -266,3 +266,12 @@ def test_a_zip_is_read_once_unless_what_it_held_is_gone(room, monkeypatch):
     assert is_read_again("--timezone", "UTC")
     download.write_bytes(room.zip({f"ada/{WEEK1}.ipynb": work(WEEK1, 3)}).read_bytes())
     assert is_read_again("--timezone", "UTC")
+
+
+def test_the_log_of_changes_goes_on_after_a_spreadsheet_has_saved_it(room):
+    room.grade(room.moodle({ANN: work(right=1)}))
+    saved = "when;student;notebook;before;after;why\r\n01.10.2026;Zoë;04;1;2;a, b\r\n"
+    (room.course / "changes.csv").write_bytes(saved.encode("windows-1252"))
+    room.grade(room.moodle({ANN: work()}, day(1)))
+    logged = rows(room.course / "changes.csv")
+    assert [(row["student"], row["after"]) for row in logged] == [("Zoë", "2"), (ANN, "16.0")]
