@@ -95,10 +95,7 @@ def _alike_code(task: Task, shaped: Shaped, solution: Shape, class_size: int) ->
             if not is_wrong:
                 is_telling = is_rare and lines > FEW_LINES and unusual >= _TELLING_CODE
             elif answer.is_known_mistake or other.is_known_mistake:
-                # Many make it unaided, so only the way in which it is written can tell.
-                needed = _TELLING_CODE if teams <= _RARE_COUNT else 2 * _TELLING_CODE
-                if shape == its_shape and teams <= _HANDFUL and lines > _HANDFUL:
-                    needed = _TELLING_WRONG_CODE
+                needed = _telling_in_a_known_mistake(teams, lines, is_same=shape == its_shape)
                 is_telling = is_rare and unusual >= needed
             else:
                 is_telling = unusual >= (_TELLING_WRONG_CODE if is_rare else _TELLING_CODE)
@@ -106,6 +103,13 @@ def _alike_code(task: Task, shaped: Shaped, solution: Shape, class_size: int) ->
                 nearly = "" if shape == its_shape else "nearly "
                 kind = "wrong" if is_wrong else "rare"
                 yield Match(task.name, answer, other, f"{nearly}the same {kind} code")
+
+
+def _telling_in_a_known_mistake(teams: int, lines: int, is_same: bool) -> int:
+    """Many make it unaided, so only the way in which it is written can tell."""
+    if is_same and teams <= _HANDFUL and lines > _HANDFUL:
+        return _TELLING_WRONG_CODE
+    return _TELLING_CODE if teams <= _RARE_COUNT else 2 * _TELLING_CODE
 
 
 def _pairs(

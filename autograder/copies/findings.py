@@ -39,7 +39,7 @@ class Variant:
 
 @dataclass
 class Resemblance:
-    """The answers that are like one other."""
+    """The answers that are like one student's, or like the course's own."""
 
     notebook: str
     task: str

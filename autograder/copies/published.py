@@ -63,7 +63,9 @@ class PublishedAnswer:
 
     def trace_in(self, text: str, shape: Shape) -> str:
         """Why the answer seems to come from here, or nothing."""
-        return self._trace_in_prose(shape) if self._task.written else self._trace(text, shape)
+        if self._task.written:
+            return self._trace_in_prose(shape)
+        return self._trace_in_code(text, shape)
 
     def _trace_in_prose(self, shape: Shape) -> str:
         if shape.tokens == self.shape.tokens:
@@ -72,7 +74,7 @@ class PublishedAnswer:
         is_alike = is_long and containment(shape, self.shape) >= _MUCH_OF_THE_MODEL
         return "much of the model answer's wording" if is_alike else ""
 
-    def _trace(self, text: str, shape: Shape) -> str:
+    def _trace_in_code(self, text: str, shape: Shape) -> str:
         # The text may hold other answers, which this one calls.
         own = text[max(text.rfind(f"def {self._task.name}("), 0) :]
         own = re.split(r"\n(?=def )", own)[0]

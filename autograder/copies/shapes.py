@@ -93,7 +93,8 @@ class _Walk:
     def _visit(self, node: ast.AST) -> None:
         if isinstance(node, _NOISE) or _is_remark(node):
             return
-        self._statements += isinstance(node, ast.stmt)
+        if isinstance(node, ast.stmt):
+            self._statements += 1
         match node:
             case ast.Name(id=name, ctx=ast.Load()):
                 self._tokens.append(_VARIABLE + name)
@@ -114,7 +115,8 @@ class _Walk:
                 self._tokens.append(f"np.{name}")
             case ast.Attribute(attr=name):
                 # The attributes of the student's own class are names like any other.
-                self._bound.update([f".{name}"] * isinstance(node.ctx, ast.Store))
+                if isinstance(node.ctx, ast.Store):
+                    self._bound.add(f".{name}")
                 self._tokens.append(f"{_VARIABLE}.{name}")
                 self._visit(node.value)
             case ast.BinOp():

@@ -60,7 +60,7 @@ class CourseApi(NbGraderAPI):
         student = graded[0]["student"] if len(graded) == 1 else None
         scores = self._scores([notebook], student) if graded else {}
         return [
-            row | {"score": scores.get(row["student"], 0.0)} if row in graded else row
+            row | {"score": scores.get(row["student"], 0.0)} if row.get("score") else row
             for row in rows
         ]
 
@@ -74,7 +74,8 @@ class CourseApi(NbGraderAPI):
 
     def _scores(self, notebooks: list[str], student: str | None) -> dict[str, float]:
         """Worked out from nbgrader's rows, which a marker may have changed a moment ago."""
-        rule, work = LateRule(Course(Path(self.coursedir.root)), "UTC"), api.SubmittedAssignment
+        rule = LateRule(Course(Path(self.coursedir.root)), "UTC")
+        work = api.SubmittedAssignment
         query = (
             sql.select(work, work.score)
             .join(api.Assignment)
@@ -85,9 +86,8 @@ class CourseApi(NbGraderAPI):
         with self.gradebook as gradebook:
             for each, score in gradebook.db.execute(query):
                 late = each.assignment.duedate and each.total_seconds_late
-                scores[each.student_id] += score - (
-                    rule.penalty(each.student_id, score, late) if late else 0
-                )
+                penalty = rule.penalty(each.student_id, score, late) if late else 0
+                scores[each.student_id] += score - penalty
         return scores
 
 
@@ -111,6 +111,7 @@ def _is_ours(coursedir: Any) -> bool:
 
 
 def _around(handler: type, name: str, ours: Callable[..., Any]) -> None:
+    """Have a method call `ours` with the handler, nbgrader's own method, and the arguments."""
     theirs = getattr(handler, name)
 
     @wraps(theirs)

@@ -115,11 +115,11 @@ class Markings:
 
     def edits(self, row: Any, shown: Shown, now: dict[str, Entry]) -> Iterator[Marking]:
         result = Result.loads(self._db.scalar(sql.select(RESULTS.c.result).filter_by(id=row.id)))
-        points = _points(self._db, row.id)
+        points = dict(tasks_by_cell(self._db, row.id).values())
         for mark in (mark for mark in result.marks if mark.task in points):
             before, after = shown.entries.get(mark.task, Entry()), now.get(mark.task, Entry())
             about = row.student, shown.hand_in, row.notebook, mark.task, answer_key(mark)
-            if before[:2] != after[:2]:
+            if (before.score, before.extra) != (after.score, after.extra):
                 yield Marking(*about, points[mark.task], after.score, after.extra)
             if before.comment != after.comment:
                 yield Marking(*about, comment=after.comment)
@@ -145,17 +145,18 @@ class Markings:
 
     def _read_new(self) -> None:
         newer = MARKINGS.select().where(MARKINGS.c.number > self._newest).order_by("number")
-        for self._newest, body in self._db.execute(newer):  # noqa: B020
-            marking = replace(decode(body, Marking), number=self._newest)
+        for number, body in self._db.execute(newer):
+            self._newest = number
+            marking = replace(decode(body, Marking), number=number)
             self._by_hand_in[marking.hand_in].append(marking)
             self._by_student[marking.student, marking.notebook].append(marking)
 
 
 def _is_anothers(marking: Marking, own: set[str], term: Term) -> bool:
-    """The marking page marks each partner by name, where Formgrader's mark passes to the others."""
-    author = (
-        term.known_as(marking.student) if marking.marker and marking.student not in own else None
-    )
+    """Whether it is a partner's alone: the marking page's are, and Formgrader's pass to all."""
+    if not marking.marker or marking.student in own:
+        return False
+    author = term.known_as(marking.student)
     theirs = author.hand_ins.get(marking.notebook, ()) if author else ()
     return any(each.id == marking.hand_in for each in theirs)
 
@@ -178,7 +179,8 @@ def entries(db: Any, notebooks: Collection[str] | None = None) -> dict[str, dict
 
     tasks = tasks_by_cell(db)
     for row in rows(GRADES, GRADES.c.manual_score, GRADES.c.extra_credit):
-        found[row.notebook_id][tasks[row.cell_id][0]] = Entry(row.manual_score, row.extra_credit)
+        if task := tasks.get(row.cell_id):
+            found[row.notebook_id][task.name] = Entry(row.manual_score, row.extra_credit)
     for row in rows(COMMENTS, COMMENTS.c.manual_comment):
         if row.manual_comment:
             entry = found[row.notebook_id].get(row.name, Entry())
@@ -186,22 +188,23 @@ def entries(db: Any, notebooks: Collection[str] | None = None) -> dict[str, dict
     return found
 
 
-def tasks_by_cell(db: Any) -> dict[str, tuple[str, float]]:
+class _Task(NamedTuple):
+    name: str
+    points: float
+
+
+def tasks_by_cell(db: Any, notebook: str | None = None) -> dict[str, _Task]:
+    """Of the whole course, or of one submitted notebook."""
     cell = api.GradeCell
-    rows = db.execute(sql.select(cell.id, cell.name, cell.cell_type, cell.max_score))
-    return defaultdict(
-        lambda: ("", 0.0),
-        {
-            key: (name.removeprefix("check_") if kind == "code" else name, points)
-            for key, name, kind, points in rows
-        },
-    )
-
-
-def _points(db: Any, notebook: str) -> dict[str, float]:
-    tasks = tasks_by_cell(db)
-    cells = db.scalars(sql.select(GRADES.c.cell_id).filter_by(notebook_id=notebook))
-    return dict(tasks[cell] for cell in cells)
+    query = sql.select(cell.id, cell.name, cell.cell_type, cell.max_score)
+    if notebook:
+        query = query.join(GRADES, GRADES.c.cell_id == cell.id).where(
+            GRADES.c.notebook_id == notebook
+        )
+    return {
+        key: _Task(name.removeprefix("check_") if kind == "code" else name, points)
+        for key, name, kind, points in db.execute(query)
+    }
 
 
 def _shows_more(new: Mark, old: Mark) -> bool:

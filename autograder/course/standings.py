@@ -16,7 +16,7 @@ from autograder.course.books import Books
 from autograder.course.database import NOTEBOOKS, RESULTS, SHOWN, SUBMISSIONS
 from autograder.course.items import Item, settle
 from autograder.course.lateness import Lateness, LateRule
-from autograder.course.markings import Shown
+from autograder.course.markings import Marking, Shown
 from autograder.course.mirror import Mirror
 from autograder.course.storage import decode
 from autograder.course.work import Work
@@ -117,10 +117,8 @@ class Standings:
             items = _all(assignment, Status.PENDING, "Not graded yet.")
             return Work(assignment, items, hand_in, is_graded=False)
         decision, result = member.decisions[name], Result.loads(row.result)
-        marks, markings = (
-            {m.task: m for m in result.marks},
-            self._books.markings.on(member, name, self.term),
-        )
+        marks = {mark.task: mark for mark in result.marks}
+        markings = self._books.markings.on(member, name, self.term)
         rulings = self._books.ledger.decisions.rulings.get(name, {})
         items = [
             settle(
@@ -179,7 +177,7 @@ def _failed_uploads(member: Member, notebook: str) -> Iterator[str]:
             yield f"{origin} is of no use, and may be a later version. For now {counts} counts."
 
 
-def _homeless_marks(markings: dict[str, list[Any]], marks: dict[str, Mark]) -> Iterator[str]:
-    for task in markings.keys() - marks.keys():
+def _homeless_marks(markings: dict[str, list[Marking]], marks: dict[str, Mark]) -> Iterator[str]:
+    for task in sorted(markings.keys() - marks.keys()):
         if any(marking.gives_marks for marking in markings[task]):
             yield f"Your mark for `{task}` is kept, but the notebook has no such task now."

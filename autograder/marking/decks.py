@@ -71,7 +71,7 @@ class Decks:
             for member, work in self._works(notebook)
             for item in work.items
             if item.task.name == task.name
-            and item.mark.status not in (Status.DROPPED, Status.GIVEN)
+            if item.mark.status not in (Status.DROPPED, Status.GIVEN)
             if _awaits_a_marker(item) or not only_open
         ]
         deck = self._deck(answers, group=True)

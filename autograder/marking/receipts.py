@@ -57,7 +57,7 @@ class Receipts:
 
 
 def _key(change: MarkChange | RubricChange) -> str:
-    """A share that an earlier release wrote gives no ids. Its changes are known by what they say."""
+    """An earlier release's share gives no ids, so its changes are known by what they say."""
     said = change.item if isinstance(change, RubricChange) else (change.authors, change.state)
     return change.id or digest(msgspec.json.encode(said))
 

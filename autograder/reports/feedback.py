@@ -1,7 +1,6 @@
 """A student's feedback pages, and where they are kept."""
 
 import secrets
-import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
@@ -59,4 +58,4 @@ def remove_other_pages(course: Course, students: Collection[str]) -> None:
         if page.parent.name not in students:
             page.unlink()
             if not any(page.parent.iterdir()):
-                shutil.rmtree(page.parent)
+                page.parent.rmdir()

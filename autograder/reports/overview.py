@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from autograder.course.items import Item
 from autograder.course.standings import Standing, Standings
 from autograder.course.work import Work
 from autograder.entities import Student, WorkStatus, some
@@ -65,7 +66,8 @@ class Overview:
             texts = [*filter(None, [work.lateness.explanation]), *work.notes]
             # A penalty may be owed to a version that displaced one handed in on time.
             listed = self.attention if work.lateness.penalty and work.notes else self.notices
-            listed += [Notice(student, name, " ".join(texts), name)] if texts else []
+            if texts:
+                listed.append(Notice(student, name, " ".join(texts), name))
 
     def common_mistakes(self, most: int = 15) -> list[tuple[tuple[str, str, str], list[str]]]:
         return sorted(self.mistakes.items(), key=lambda each: -len(each[1]))[:most]
@@ -82,19 +84,27 @@ class Overview:
         for item in work.items:
             mark, summary = item.mark, self.tasks[notebook, item.task.name]
             if mark.score is None:
-                outcome = "pending"
                 self.pending += 1
             else:
                 summary.scores.append(mark.score)
-                outcome = (
-                    "full" if mark.score >= item.task.points else "part" if mark.score else "none"
-                )
-            summary.outcomes["unanswered" if mark.status == Status.UNANSWERED else outcome] += 1
+            summary.outcomes[_outcome(item)] += 1
             if mark.mistake:
                 self.mistakes[notebook, mark.task, mark.mistake].append(student.id)
             if mark.status in _NEEDS_A_LOOK:
                 where = f"{notebook}, {mark.task}"
                 self.attention.append(Notice(student, where, mark.message, notebook, mark.task))
+
+
+def _outcome(item: Item) -> str:
+    """Which part of its task's bar in the report an answer belongs to."""
+    score = item.mark.score
+    if item.mark.status == Status.UNANSWERED:
+        return "unanswered"
+    if score is None:
+        return "pending"
+    if score >= item.task.points:
+        return "full"
+    return "part" if score else "none"
 
 
 def _questions_of_identity(standings: Standings) -> Iterator[Notice]:

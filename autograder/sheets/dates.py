@@ -16,16 +16,15 @@ _CLOCK = re.compile(
     r"\s*(?:(?P<half>[ap])\.?\s?m\b\.?|uhr|h\b)?\s*(?P<zone>.*)"
 )
 _OFFSET = re.compile(r"(?i)(?:z|utc|gmt)?\s*([+-]\d\d(?::?\d\d)?)?")
-_YEAR_LAST = re.compile(r"\s*(\d\d?)([-/.])\s?(\d\d?)\2\s?(\d\d|\d{4})\b")
+_YEAR_LAST = re.compile(
+    r"\s*(?P<first>\d\d?)(?P<mark>[-/.])\s?(?P<second>\d\d?)(?P=mark)\s?(\d\d|\d{4})\b"
+)
 
 
 def read_times(table: Table, column: int, timezone: tzinfo | None) -> list[datetime | None]:
     """Return each row's time in naive UTC. Refuse whatever could be read in two ways."""
     texts = [row.text(column) for row in table.rows]
-    dates = [match for text in texts if (match := _YEAR_LAST.match(text))]
-    orders = {True for date in dates if int(date[1]) > 12 or date[2] == "."}
-    orders |= {False for date in dates if int(date[3]) > 12}
-    day_first = orders.pop() if len(orders) == 1 else None
+    day_first = _is_day_first(texts)
     times: list[datetime | None] = []
     for row, text in zip(table.rows, texts, strict=True):
         try:
@@ -36,13 +35,21 @@ def read_times(table: Table, column: int, timezone: tzinfo | None) -> list[datet
     return times
 
 
+def _is_day_first(texts: list[str]) -> bool | None:
+    """In dates like 05/01/2026. None if the column does not show it, or shows both."""
+    dates = [match for text in texts if (match := _YEAR_LAST.match(text))]
+    day_first = any(int(date["first"]) > 12 or date["mark"] == "." for date in dates)
+    month_first = any(int(date["second"]) > 12 for date in dates)
+    return None if day_first == month_first else day_first
+
+
 def _time(text: str, day_first: bool | None, timezone: tzinfo | None) -> datetime:
     clock = _CLOCK.search(text)
     if not clock:
         raise ValueError("it has no time of day")
     hour = int(clock["hour"])
     if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"].lower() == "p")
+        hour = hour % 12 + (12 if clock["half"].lower() == "p" else 0)
     if clock["zone"]:
         offset = _OFFSET.fullmatch(clock["zone"])
         if not offset:
@@ -50,7 +57,7 @@ def _time(text: str, day_first: bool | None, timezone: tzinfo | None) -> datetim
         timezone = datetime.fromisoformat(f"2000-01-01T00:00{offset[1] or 'Z'}").tzinfo
     year, month, day = _date(text[: clock.start()], day_first)
     minute, second = int(clock["minute"]), int(clock["second"] or 0)
-    moment = datetime(year + 2000 * (year < 100), month, day, hour, minute, second)
+    moment = datetime(year + 2000 if year < 100 else year, month, day, hour, minute, second)
     return naive_utc(moment, timezone)
 
 

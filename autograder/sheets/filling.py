@@ -75,9 +75,8 @@ class LmsSheet:
                 commented.append(student.name or student.id)
         if commented:
             messages.append(f"Your own comments stay, in place of a summary: {some(commented)}.")
-        if others := [
-            student.name or student.id for student in self._rows if student not in totals
-        ]:
+        others = [student.name or student.id for student in self._rows if student not in totals]
+        if others:
             messages.append(
                 f"No submission matches these rows, which are unchanged: {'; '.join(others)}"
             )
@@ -92,6 +91,7 @@ class LmsSheet:
         """Put the mark in the row, or say why not, or why the LMS will not take it."""
         column = self._target.grade
         before = row.text(column)
+        skipped = " Moodle will skip the row." if self.is_worksheet else ""
         if before.upper() == "EX":
             return "is excused in the sheet, and stays so."
         if doubtful := [total.notebook for total in work if total.status == WorkStatus.ATTENTION]:
@@ -99,12 +99,10 @@ class LmsSheet:
         if reasons := [f"{t.notebook} is {t.status}" for t in work if t.status in _UNFINISHED]:
             row.cells[column] = ""
             was = f" The sheet had {before}." if before.strip("-") else ""
-            skipped = " Moodle will skip the row." if self.is_worksheet else ""
             return f"is left blank: {', '.join(reasons)}.{was}{skipped}"
         score = round(sum(total.score or 0 for total in work) * scale, 2)
         row.cells[column] = f"{score:.2f}".replace(".", "," if self._target.decimal_comma else ".")
         if self.maximum and score > self.maximum:
-            skipped = " Moodle will skip the row." if self.is_worksheet else ""
             return (
                 f"has {score:g} with extra credit, above the maximum of {self.maximum:g}.{skipped}"
             )
@@ -153,8 +151,9 @@ class LmsSheet:
         table, identifier = self._table, self._target.identifier
         roles = ("name", "first", "last", "group")
         names = [i for role in roles if (i := table.column(role)) is not None]
-        for row in self._rows.values() if identifier is not None else ():
-            row.cells[identifier or 0] = row.key(identifier)
+        if identifier is not None:
+            for row in self._rows.values():
+                row.cells[identifier] = row.key(identifier)
         for row in table.rows:
             for i in names:
                 row.cells[i] = as_text(row.cells[i])

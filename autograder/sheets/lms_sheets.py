@@ -13,6 +13,7 @@ PARTICIPANT = re.compile(r"\D+?(\d+)")
 _ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)")
 _MOODLE_MIN_COLUMNS = 7
 _GRADE_ITEM = re.compile(r"(?:[^:]+: *)?(.*?)\s*\((\D+)\)")
+_TOTAL = re.compile(r"(?i)\b(totale?|gesamt|cursustotaal)\b")
 _POINTS = {"real", "punkte", "brut", "reale", "reeel"}
 
 
@@ -96,11 +97,9 @@ def moodle_grade_items(table: Table) -> dict[int, list[str]]:
 def moodle_grade_item(table: Table, wanted: str | None) -> int:
     items = moodle_grade_items(table)
     # Moodle works out the course's total, in the last column, for itself.
-    return _choose(table, dict(list(items.items())[: -1 if _has_total(items) else None]), wanted)
-
-
-def _has_total(items: dict[int, list[str]]) -> bool:
-    return bool(re.search(r"(?i)\b(totale?|gesamt|cursustotaal)\b", items[max(items)][0]))
+    if _TOTAL.search(table.header[max(items)]):
+        del items[max(items)]
+    return _choose(table, items, wanted)
 
 
 def _choose(table: Table, titles: dict[int, list[str]], wanted: str | None) -> int:

@@ -59,4 +59,4 @@ def _without_headings(rows: list[Row], identify: Identify) -> list[Row]:
 
     first = next((at for at, row in enumerate(rows) if any(map(is_student, row.cells))), 0)
     has_labels = not any(is_student(row.cells[0]) for row in rows)
-    return [Row(row.line, row.cells[has_labels:]) for row in rows[first:]]
+    return [Row(row.line, row.cells[1:] if has_labels else row.cells) for row in rows[first:]]

@@ -51,14 +51,14 @@ def roster_entries(table: Table) -> list[RosterEntry]:
     for row in table.rows:
         full_name = " ".join(filter(None, map(row.text, name_columns)))
         student = Student(
-            "",
-            re.sub(r"^'(?=[-=+@])", "", full_name),
-            _key(table, row, lms_id),
-            row.text(email),
-            _key(table, row, login),
-            _key(table, row, number),
-            row.text(table.column("group")),
-            system,
+            id="",
+            name=re.sub(r"^'(?=[-=+@])", "", full_name),
+            lms_user_id=_key(table, row, lms_id),
+            email=row.text(email),
+            login=_key(table, row, login),
+            number=_key(table, row, number),
+            group=row.text(table.column("group")),
+            system=system,
         )
         if worksheet:
             student = _participant(table, row, student)

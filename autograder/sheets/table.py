@@ -79,6 +79,7 @@ def read_table(path: Path) -> Table:
 
 
 def _likeness_to_header(cells: list[str]) -> tuple[int, int]:
+    """How many known headings the cells hold, then how many are filled."""
     return len({role_of(cell) for cell in cells} - {None}), sum(map(bool, map(str.strip, cells)))
 
 

@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 
 from rlutils.errors import CourseError
@@ -16,7 +17,7 @@ def write_csv(
 
     Give numbers as numbers: the text "-1" gets an apostrophe, as any formula does.
     """
-    cells = ([_cell(value) for value in row] for part in ([header], rows) for row in part)
+    cells = ([_cell(value) for value in row] for row in chain([header], rows))
     write_rows(path, cells, bom=bom)
 
 

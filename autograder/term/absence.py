@@ -10,9 +10,8 @@ class Absences:
         self.lookalikes: dict[Member, list[Member]] = {}
         """Those of one name, who are not known to be one person or two."""
         for person, others in term.people.lookalikes().items():
-            if (member := term.member_of(person)) and (
-                found := [*filter(None, map(term.member_of, others))]
-            ):
+            member, found = term.member_of(person), list(filter(None, map(term.member_of, others)))
+            if member and found:
                 self.lookalikes[member] = found
         self.anonymous = [member for member in term.members.values() if _is_anonymous(member)]
         self._blind_sources: dict[str, set[int]] = defaultdict(set)

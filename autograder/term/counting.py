@@ -4,11 +4,22 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from enum import IntEnum
 
 from autograder.entities import Form, Version, some
 from autograder.term.chronology import Moment, oldest_first
 from autograder.term.ledger import Channel, Choice
 from autograder.term.people import Place
+
+
+class _Worth(IntEnum):
+    """A later version replaces an earlier one only if it is worth as much."""
+
+    BLANK = 0
+    DAMAGED = 1
+    BY_PRODUCT = 2
+    """A script, a checkpoint, or functions that stand in another notebook."""
+    NOTEBOOK = 3
 
 
 @dataclass(frozen=True)
@@ -66,11 +77,9 @@ def decide(
     if choice and chosen and placed < choice.downloads_seen:
         decision = _as_chosen(chosen, hand_ins, choice.downloads_seen)
     elif choice and not choice.work:
-        unseen = [each for each in hand_ins if each.moment.graded >= choice.downloads_seen]
-        seen = {each.work for each in hand_ins if each not in unseen}
-        decision = _with_partners(
-            _still_in_question([h for h in unseen if h.work not in seen], placed)
-        )
+        seen = {each.work for each in hand_ins if each.moment.graded < choice.downloads_seen}
+        unseen = [each for each in hand_ins if each.work not in seen]
+        decision = _with_partners(_still_in_question(unseen, placed))
     else:
         decision = _with_partners(_still_in_question(hand_ins, placed))
         decision.offers += _shown_again(hand_ins, decision)
@@ -83,9 +92,8 @@ def decide(
 def _as_chosen(chosen: HandIn, hand_ins: Sequence[HandIn], seen: int) -> Decision:
     decision = Decision(chosen, is_chosen=True, notes=[f"You chose {chosen}."])
     known = {each.work for each in hand_ins if each.moment.graded < seen}
-    for newer in {
-        h.work: h for h in hand_ins if h.work not in known and _worth(h.version)
-    }.values():
+    since = {h.work: h for h in hand_ins if h.work not in known and not h.version.is_blank}
+    for newer in since.values():
         if newer.version.answers != chosen.version.answers:
             listed = decision.doubts if newer.is_own else decision.offers
             listed.append(f"{newer} came after you chose a version.")
@@ -117,23 +125,25 @@ def _shown_again(hand_ins: Sequence[HandIn], decision: Decision) -> list[str]:
 
 
 def _with_partners(hand_ins: Sequence[HandIn]) -> Decision:
-    own, theirs = (_by_rule([h for h in hand_ins if h.is_partners is x]) for x in (False, True))
-    if not (own.counts and theirs.counts):
-        return own if own.counts else theirs
-    mine, other = (
-        (_worth(h.version) > 1, h.is_own, _worth(h.version)) for h in (own.counts, theirs.counts)
-    )
-    if (
-        mine[:2] == other[:2] == (True, True)
-        and own.counts.version.answers != theirs.counts.version.answers
-    ):
-        own.doubts.append(
-            f"The partners handed in different answers: {own.counts}, and {theirs.counts}."
-        )
+    """A partner's version counts if it is the better. Two good ones that differ are a question."""
+    own = _by_rule([each for each in hand_ins if not each.is_partners])
+    partners = _by_rule([each for each in hand_ins if each.is_partners])
+    mine, theirs = own.counts, partners.counts
+    if not (mine and theirs):
+        return own if mine else partners
+    are_both_meant = all(each.is_own and _is_gradable(each.version) for each in (mine, theirs))
+    if are_both_meant and mine.version.answers != theirs.version.answers:
+        own.doubts.append(f"The partners handed in different answers: {mine}, and {theirs}.")
         return own
-    if other > mine and own.counts.version.damage:
-        theirs.doubts.append(f"{own.counts} may be what was meant. For now {theirs.counts} counts.")
-    return theirs if other > mine else own
+
+    def rank(hand_in: HandIn) -> tuple[bool, bool, _Worth]:
+        return _is_gradable(hand_in.version), hand_in.is_own, _worth(hand_in.version)
+
+    if rank(mine) >= rank(theirs):
+        return own
+    if mine.version.damage:
+        partners.doubts.append(f"{mine} may be what was meant. For now {theirs} counts.")
+    return partners
 
 
 def _by_rule(hand_ins: Sequence[HandIn]) -> Decision:
@@ -158,7 +168,7 @@ def _after(before: Decision, new: HandIn, beside: Sequence[HandIn]) -> Decision:
     """Where things stand once `new`, the best of its upload, has followed `before`."""
     old = before.counts
     if old is None or (old.version.damage and not new.is_own):
-        can_be_added = _worth(new.version) > 1 and new.version.form is not Form.CHECKPOINT
+        can_be_added = _is_gradable(new.version) and new.version.form is not Form.CHECKPOINT
         return _begin(new, beside, old) if new.is_own or can_be_added else before
     differs = new.version.answers != old.version.answers
     if new.work == old.work:
@@ -168,7 +178,7 @@ def _after(before: Decision, new: HandIn, beside: Sequence[HandIn]) -> Decision:
         again = _begin(new, beside, None)
         return replace(before, doubts=again.doubts) if old.is_own else again
     if not new.is_own:
-        if differs and _worth(new.version) > 1 and new.version.form is Form.NOTEBOOK:
+        if differs and _worth(new.version) is _Worth.NOTEBOOK:
             before.offers = [f"Newer work came with another assignment, and does not count: {new}."]
     elif differs and _may_be_older(new, old):
         before.doubts.append(f"{new} may be older than what counted before the upgrade: {old}.")
@@ -186,7 +196,8 @@ def _may_be_older(new: HandIn, old: HandIn) -> bool:
     if old.channel is not Channel.MIGRATED or new.channel is Channel.MIGRATED:
         return False
     has_times = new.moment.submitted and old.moment.submitted
-    return not has_times and _worth(new.version) > 1 and new.moment.saved < old.version.modified
+    was_saved_before = new.moment.saved < old.version.modified
+    return not has_times and _is_gradable(new.version) and was_saved_before
 
 
 def _begin(new: HandIn, beside: Sequence[HandIn], old: HandIn | None) -> Decision:
@@ -195,7 +206,7 @@ def _begin(new: HandIn, beside: Sequence[HandIn], old: HandIn | None) -> Decisio
         decision.notes.append(f"It came with another assignment: {new}.")
     if old:
         decision.notes.append(f"It replaced a version: {old}.")
-    others = [other for other in beside if _is_worth_a_word(other.version, new.version)]
+    others = [other for other in beside if _deserves_mention(other.version, new.version)]
     if rivals := [other for other in others if _is_rival(other.version, new.version)]:
         decision.doubts.append(f"{new} counts for now, but {some(rivals)} may be what was meant.")
     elif others:
@@ -205,7 +216,7 @@ def _begin(new: HandIn, beside: Sequence[HandIn], old: HandIn | None) -> Decisio
 
 def best_of(versions: Sequence[Version]) -> Version:
     """Choose among the versions within one upload."""
-    recencies = {_recency(each) for each in versions if _worth(each) == 3}
+    recencies = {_recency(each) for each in versions if _worth(each) is _Worth.NOTEBOOK}
 
     def rank(version: Version) -> tuple[object, ...]:
         is_newest = len(recencies) > 1 and _recency(version) == max(recencies)
@@ -229,20 +240,23 @@ def _best_first(hand_ins: Sequence[HandIn]) -> list[HandIn]:
     return sorted(hand_ins, key=lambda each: each.version is not best)
 
 
-def _worth(version: Version) -> int:
-    """A later version replaces an earlier one only if it is worth as much."""
+def _worth(version: Version) -> _Worth:
     if version.is_blank:
-        return 0
+        return _Worth.BLANK
     if version.damage:
-        return 1
-    return 3 if version.form is Form.NOTEBOOK else 2
+        return _Worth.DAMAGED
+    return _Worth.NOTEBOOK if version.form is Form.NOTEBOOK else _Worth.BY_PRODUCT
+
+
+def _is_gradable(version: Version) -> bool:
+    return _worth(version) > _Worth.DAMAGED
 
 
 def _recency(version: Version) -> tuple[float, ...]:
     return version.upload_number, version.modified, version.copy_number
 
 
-def _is_worth_a_word(other: Version, best: Version) -> bool:
+def _deserves_mention(other: Version, best: Version) -> bool:
     is_by_product = other.form is not Form.NOTEBOOK and other.answered <= best.answered
     return other.work != best.work and not is_by_product
 
@@ -252,7 +266,7 @@ def _is_rival(other: Version, best: Version) -> bool:
     if other.is_blank or other.answers == best.answers:
         return False
     if other.damage or other.form is not Form.NOTEBOOK:
-        return _recency(other) >= _recency(best) or _worth(best) < 3
+        return _recency(other) >= _recency(best) or _worth(best) < _Worth.NOTEBOOK
     if _recency(other) != _recency(best):
         return _recency(other) > _recency(best) or other.has_own_name > best.has_own_name
     return other.answered >= best.answered or other.has_own_name > best.has_own_name

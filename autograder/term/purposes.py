@@ -22,7 +22,7 @@ class Purpose:
 class _Contents:
     common: frozenset[str]
     """The notebooks that most of its students worked on."""
-    marks: frozenset[str]
+    traces: frozenset[str]
     """What another download of the same LMS assignment would share with it."""
     participants: frozenset[str]
     """The names in it, if it is Moodle's."""
@@ -52,7 +52,11 @@ def _infer(
     history: list[tuple[Notebooks, _Contents]],
     due: frozenset[str],
 ) -> Notebooks:
-    repeated = [(notebooks, earlier) for notebooks, earlier in history if _share(contents, earlier)]
+    repeated = [
+        (notebooks, earlier)
+        for notebooks, earlier in history
+        if _are_of_one_assignment(contents, earlier)
+    ]
     # What the instructor has ruled out for an assignment is not new when it is downloaded again.
     if new := contents.common.difference(due, *(earlier.common for _, earlier in repeated)):
         return tuple(sorted(new))
@@ -60,21 +64,23 @@ def _infer(
         return _latest_fitting(repeated, contents) or repeated[-1][0]
     present = {version.notebook for upload in download.uploads for version in upload.versions}
     untouched = tuple(sorted(present.difference(due, _worked_on(download)))[:1])
+    most_worked_on = _most_worked_on(download)
+    begun = tuple(name for name in most_worked_on if name not in due)
     # Known people under new Moodle numbers are in a new assignment, whatever they have worked on.
     if untouched and any(contents.participants & earlier.participants for _, earlier in history):
-        return _most_worked_on(download, due, only_new=True) or untouched
+        return begun or untouched
     return (
         _latest_fitting(history, contents)
-        or _most_worked_on(download, due, only_new=True)
-        or _most_worked_on(download, due, only_new=False)
+        or begun
+        or most_worked_on
         or untouched
         or tuple(sorted(present)[:1])
     )
 
 
-def _share(first: _Contents, second: _Contents) -> bool:
-    smaller = min(len(first.marks), len(second.marks))
-    return 2 * len(first.marks & second.marks) >= max(1, smaller)
+def _are_of_one_assignment(first: _Contents, second: _Contents) -> bool:
+    smaller = min(len(first.traces), len(second.traces))
+    return 2 * len(first.traces & second.traces) >= max(1, smaller)
 
 
 def _latest_fitting(history: list[tuple[Notebooks, _Contents]], contents: _Contents) -> Notebooks:
@@ -82,12 +88,11 @@ def _latest_fitting(history: list[tuple[Notebooks, _Contents]], contents: _Conte
     return next((each for each in assignments if contents.common.intersection(each)), ())
 
 
-def _most_worked_on(download: Download, due: frozenset[str], only_new: bool) -> Notebooks:
+def _most_worked_on(download: Download) -> Notebooks:
     """Where no notebook was worked on by most: those that most nearly were."""
     worked = _worked_on(download)
     most = max(worked.values(), default=0)
-    names = (name for name, count in worked.items() if 2 * count > most)
-    return tuple(sorted(name for name in names if not (only_new and name in due)))
+    return tuple(sorted(name for name, count in worked.items() if 2 * count > most))
 
 
 def _named_by_folders(download: Download) -> Notebooks:
@@ -111,7 +116,7 @@ def _contents(download: Download, rosters: Sequence[Roster]) -> _Contents:
     working = sum(any(not v.is_blank for v in upload.versions) for upload in download.uploads)
     common = frozenset(name for name, count in _worked_on(download).items() if 2 * count > working)
     # Moodle numbers participants for each assignment. Elsewhere, an unchanged upload must do.
-    marks = frozenset(
+    traces = frozenset(
         upload.student.id
         if upload.student.system is System.MOODLE
         else digest(upload.student.id, sorted(version.work for version in upload.versions))
@@ -120,7 +125,7 @@ def _contents(download: Download, rosters: Sequence[Roster]) -> _Contents:
     worksheets = (r for r in rosters if download.id in r.downloads and r.system is System.MOODLE)
     listed = {entry.student.id for roster in worksheets for entry in roster.entries}
     students = (each.student for each in download.uploads if each.student.system is System.MOODLE)
-    return _Contents(common, marks | listed, frozenset(student.name for student in students))
+    return _Contents(common, traces | listed, frozenset(student.name for student in students))
 
 
 def _moment(download: Download, graded: int) -> Moment:

@@ -58,7 +58,10 @@ class Term:
         self.ledger, self._notebooks = ledger, notebooks
         self.purposes = purposes(ledger)
         self.due = sorted({n for each in self.purposes for n in each.notebooks if n in notebooks})
+        # The sources are numbered: the downloads, the rosters, then those entered through nbgrader.
         self._first_roster = len(ledger.downloads)
+        self._enrolment = self._first_roster + len(ledger.rosters)
+        self._latest_roster = self._enrolment - 1 if ledger.rosters else None
         self._groups = {
             (number, upload.student.id): places
             for number, download in enumerate(ledger.downloads)
@@ -100,12 +103,7 @@ class Term:
         """The one person whom an instructor means by an id, address, login or name."""
         if member := self.known_as(text.strip()):
             return member
-        found = [
-            member
-            for member in self.members.values()
-            for accounts in [member.person.accounts.values()]
-            if squeezed(text) in {squeezed(x) for a in accounts for x in (a.name, a.login) if x}
-        ]
+        found = [member for member in self.members.values() if _is_called(member.person, text)]
         if len(found) == 1:
             return found[0]
         if found:
@@ -121,7 +119,7 @@ class Term:
         """Those who handed in work that the latest roster should, and does not, account for."""
         if not self.ledger.rosters:
             return []
-        roster, source = self.ledger.rosters[-1], self._first_roster + len(self.ledger.rosters) - 1
+        roster, source = self.ledger.rosters[-1], self._latest_roster
         covered = {
             number
             for number, download in enumerate(self.ledger.downloads)
@@ -174,11 +172,6 @@ class Term:
             yield Source([entry.student for entry in roster.entries], is_roster=True)
         yield Source(list(self.ledger.decisions.enrolled.values()))
 
-    @property
-    def _enrolment(self) -> int:
-        """The number of the source that holds the students entered through nbgrader."""
-        return self._first_roster + len(self.ledger.rosters)
-
     def _partners_in(self, notebook: str) -> dict[Member, list[Member]]:
         by_id = {place[1]: self._members[person] for place, person in self.people.at.items()}
         groups = [
@@ -200,9 +193,10 @@ class Term:
             entries = [entry for place in places for entry in rows[self.people.at[place]]]
             time = _time_of(None if group else upload.student, entries)
             for place in places:
-                self._receive(self._members[self.people.at[place]], place, upload, number, time)
+                member = self._members[self.people.at[place]]
+                self._receive(member, place, upload, number, time)
                 if upload.problems:
-                    self._fail(self._members[self.people.at[place]], upload, number, time)
+                    self._fail(member, upload, number, time)
 
     def _fail(self, member: Member, upload: Upload, number: int, time: datetime | None) -> None:
         notebooks = self.purposes[number].notebooks
@@ -243,14 +237,13 @@ class Term:
 
     def _name_the_class(self, established: set[str]) -> dict[str, Member]:
         """Whoever handed in, was enrolled through nbgrader, or is on the latest roster."""
-        listed = {self._enrolment, self._enrolment - 1 if self.ledger.rosters else -1}
+        listed = {self._enrolment, self._latest_roster}
         members: dict[str, Member] = {}
         taken: set[str] = set()
         for person, member in self._members.items():
-            is_active = member.hand_ins or member.failures
-            if not (
-                is_active or min(person.sources) < self._first_roster or person.sources & listed
-            ):
+            is_in_a_download = min(person.sources) < self._first_roster
+            has_work = member.hand_ins or member.failures
+            if not (is_in_a_download or has_work or person.sources & listed):
                 continue
             student_id = self._id_for(person, established)
             if student_id.casefold() in taken and not _is_nbgraders(person, student_id):
@@ -278,9 +271,14 @@ class Term:
         for member in self.members.values():
             for name, hand_ins in member.hand_ins.items():
                 member.decisions[name] = decide(hand_ins, choices.get((member, name)), said.times)
-            seen = {n: c.downloads_seen for n in self.due if (c := choices.get((member, n)))}
-            failures = (_outstanding(failure, member, seen) for failure in member.failures)
-            member.failures = list({(f.problems, f.lacking): f for f in failures if f}.values())
+            downloads_seen = {
+                name: choice.downloads_seen
+                for name in self.due
+                if (choice := choices.get((member, name)))
+            }
+            left = (_outstanding(failure, member, downloads_seen) for failure in member.failures)
+            distinct = {(each.problems, each.lacking): each for each in left if each}
+            member.failures = list(distinct.values())
 
 
 def groups_of(source: int, students: Sequence[Student]) -> dict[str, list[Place]]:
@@ -319,6 +317,11 @@ def _outstanding(failure: Failure, member: Member, seen: dict[str, int]) -> Fail
     if at_stake and all(map(is_put_right, at_stake)):
         return None
     return replace(failure, lacking=tuple(n for n in failure.lacking if not is_put_right(n)))
+
+
+def _is_called(person: Person, text: str) -> bool:
+    names = (name for account in person.accounts.values() for name in (account.name, account.login))
+    return any(name and squeezed(name) == squeezed(text) for name in names)
 
 
 def _is_nbgraders(person: Person, student_id: str) -> bool:

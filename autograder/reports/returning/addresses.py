@@ -10,6 +10,7 @@ from autograder.term.ledger import Channel
 from autograder.term.term import Member, Term
 from rlutils.errors import CourseError
 
+_TAKE_FEEDBACK = (System.MOODLE, System.CANVAS, System.ILIAS)
 _GROUP_WORDS = """
     group groups team pair gruppe groupe grupo gruppo groep grupp grupa equipe equipo squadra
     binome pareja tandem and und
@@ -51,14 +52,14 @@ class LmsAssignment:
         from_lms = [number for number in theirs if self._system_of(number) in _TAKE_FEEDBACK]
         candidates = from_lms or theirs
         largest = max(len(downloads[number].uploads) for number in candidates)
-        self.first = next(n for n in candidates if 2 * len(downloads[n].uploads) >= largest)
-        self.name, self.system = downloads[self.first].name, self._system_of(self.first)
-        own = set(term.purposes[self.first].notebooks)
+        first = next(n for n in candidates if 2 * len(downloads[n].uploads) >= largest)
+        self.name, self.system = downloads[first].name, self._system_of(first)
+        own = set(term.purposes[first].notebooks)
         self.has_all = own >= set(notebooks)
-        self.downloads = [self.first] + [
+        self.downloads = [first] + [
             number
             for number in theirs
-            if number != self.first and self._system_of(number) is self.system
+            if number != first and self._system_of(number) is self.system
             if own >= set(term.purposes[number].notebooks)
         ]
 
@@ -83,9 +84,6 @@ class LmsAssignment:
             return System.NONE
         systems = [upload.student.system for upload in download.uploads]
         return max(dict.fromkeys(systems), key=systems.count)
-
-
-_TAKE_FEEDBACK = (System.MOODLE, System.CANVAS, System.ILIAS)
 
 
 def feedback_name(notebooks: Sequence[str]) -> str:

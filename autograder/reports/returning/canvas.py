@@ -24,9 +24,11 @@ def addresses(assignment: LmsAssignment) -> AddressBook:
     sharing: dict[int, dict[Member, None]] = defaultdict(dict)
     for download in assignment.downloads:
         for upload, members in assignment.uploads(download):
-            if attachment := _attachment(upload):
-                sharing[attachment] |= dict.fromkeys(members)
-                for member in (m for m in members if m not in latest or latest[m][0] < attachment):
+            if not (attachment := _attachment(upload)):
+                continue
+            sharing[attachment] |= dict.fromkeys(members)
+            for member in members:
+                if member not in latest or latest[member][0] < attachment:
                     latest[member] = attachment, upload.student
     # A group's download has one upload, so a partner without any may be in the same group.
     silent = defaultdict(list)
@@ -48,8 +50,8 @@ def addresses(assignment: LmsAssignment) -> AddressBook:
         is_group = len(sharing[attachment]) == 1 and _is_a_groups_name(account.name, member)
         book.addresses[member] = Address(
             [f"{_prefix(account)}_{attachment}_{assignment.file_name}"],
-            tuple(readers) if is_group or len(readers) > 1 else (),
-            is_group,
+            readers=tuple(readers) if is_group or len(readers) > 1 else (),
+            has_unknown_readers=is_group,
         )
     return book
 
