@@ -62,6 +62,8 @@ def test_a_revision_replaces_only_its_own_earlier_mark(room, share):
     assert merge(room, revision(1, 2), fails=True) is None
     room.mark(ANN, 0.5)
     assert merge(room, revision(5, 2), fails=True) == 0.5
+    use_mine = {"id": "a", "revision": 5, "base": {"score": 0.5}, "is_confirmed": True}
+    assert merge(room, marks(room, share, 2, **use_mine)) == 2
 
 
 def test_a_rubric_item_is_revised_and_is_not_changed_back_by_an_old_file(room, share):
