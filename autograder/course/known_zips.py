@@ -1,6 +1,5 @@
 """Recognise a zip that the course has read before, so that it need not be unpacked again."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import tzinfo
 from pathlib import Path
@@ -8,7 +7,6 @@ from pathlib import Path
 from autograder.assignments import exercises_by_notebook
 from autograder.course.books import Books
 from autograder.entities import digest
-from autograder.intake import limits
 from autograder.intake.collection import is_zip
 from autograder.term.ledger import Download
 from rlutils.cluster import source_digest
@@ -40,9 +38,10 @@ class KnownZips:
 
 def _reading_of(source: Path, timezone: tzinfo | None) -> str:
     """A digest of all that decides what is found in a zip. Nothing for any other source."""
-    if not is_zip(source) or source.stat().st_size > limits.DOWNLOAD_BYTES:
+    if not is_zip(source):
         return ""
-    with source.open("rb") as file:
-        content = hashlib.file_digest(file, "sha256").hexdigest()
+    # As git does, trust the file system to say that a file is untouched: hashing it takes long.
+    status = source.stat()
+    file = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
     release = source_digest("autograder"), source_digest("rlutils"), exercises_by_notebook()
-    return digest(content, source.resolve().name, str(timezone), release)
+    return digest(file, source.resolve().name, str(timezone), release)
