@@ -1,23 +1,30 @@
 """The notebook that Formgrader shows: each task, the student's answer, and the engine's finding."""
 
+import json
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from autograder.assignments import Assignment, Task, cell_metadata
 from autograder.grading.results import Mark, Result
 from rlutils.checks.explaining import GREEN, ORANGE, box, sentence_html
+from rlutils.files import write_atomically
 from rlutils.submissions.statuses import Status
 
 # Formgrader passes text cells through Markdown and MathJax, which must find nothing to act on.
 _INERT = str.maketrans({character: f"&#{ord(character)};" for character in "$\\\n\r`"})
 
 
-def autograded_notebook(
-    assignment: Assignment, result: Result, remarks: Mapping[str, str] | None = None
-) -> dict[str, Any]:
+def write_autograded(
+    path: Path, assignment: Assignment, result: Result, remarks: Mapping[str, str] | None = None
+) -> None:
     """`remarks` are shown above the task that they name, or at the top under the empty name."""
-    marks, remarks = {mark.task: mark for mark in result.marks}, remarks or {}
+    write_atomically(path, json.dumps(_notebook(assignment, result, remarks or {})).encode())
+
+
+def _notebook(assignment: Assignment, result: Result, remarks: Mapping[str, str]) -> dict[str, Any]:
+    marks = {mark.task: mark for mark in result.marks}
     cells = _remark(remarks.get(""))
     for task in (task for task in assignment.tasks if task.name in marks):
         mark = marks[task.name]

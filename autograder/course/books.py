@@ -28,6 +28,7 @@ class Books:
         self.markings = Markings(gradebook)
         self.enrolment = Enrolment(gradebook, self.documents)
         self.submitted = SubmittedTree(course, self.documents, self.files)
+        self._registered: list[Assignment] = []
 
         self.submitted.notice_changes(self.ledger, lambda: self.term, reread)
         self.markings.gather()
@@ -54,20 +55,24 @@ class Books:
         works = {str(n): each[0].work for n, each in enumerate(member.versions(notebook), 1)}
         if number not in [*works, "none", "auto"]:
             raise CourseError(f"Choose from: {', '.join([*works, 'none', 'auto'])}.")
-        said, which = self.ledger.decisions, (member, notebook)
-        said.choices = [
-            c for c in said.choices if (self.term.known_as(c.student), c.notebook) != which
+        decisions = self.ledger.decisions
+        decisions.choices = [
+            each
+            for each in decisions.choices
+            if each.notebook != notebook or self.term.known_as(each.student) is not member
         ]
         if number != "auto":
-            seen = len(self.ledger.downloads)
-            said.choices.append(Choice(member.student.id, notebook, works.get(number, ""), seen))
+            work, seen = works.get(number, ""), len(self.ledger.downloads)
+            decisions.choices.append(Choice(member.student.id, notebook, work, seen))
 
     def save(self) -> None:
         """Commit the ledger. What follows from it is worked out anew."""
         self.documents.write_ledger(self.ledger)
         self.gradebook.db.commit()
         assignments = [self.assignment(name) for name in exercises_by_notebook()]
-        database.register_assignments(self.course, self.gradebook, assignments)
+        if assignments != self._registered:
+            database.register_assignments(self.course, self.gradebook, assignments)
+            self._registered = assignments
         vars(self).pop("term", None)
 
 

@@ -27,7 +27,6 @@ class Published:
     @classmethod
     def of(cls, student: str, work: Work) -> "Published":
         assert work.hand_in
-        said = (Status.DROPPED, Status.GIVEN, Status.RECHECK)
         return cls(
             student,
             work.assignment.name,
@@ -35,7 +34,7 @@ class Published:
             {item.task.name: item.automatic for item in work.items},
             None if work.score is None else work.raw_score,
             work.lateness.penalty,
-            {item.task.name: item.mark.status for item in work.items if item.mark.status in said},
+            {item.task.name: item.mark.status for item in work.items if item.is_exceptional},
             {item.task.name: item.mark.score or 0.0 for item in work.items},
         )
 

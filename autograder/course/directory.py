@@ -42,17 +42,17 @@ class Course:
     def nbgrader(self) -> CourseDirectory:
         return CourseDirectory(config=self.config, root=str(self.root))
 
-    @property
+    @cached_property
     def submitted(self) -> Path:
         return self.root / self.nbgrader.submitted_directory
 
-    @property
+    @cached_property
     def feedback(self) -> Path:
         return self.root / self.nbgrader.feedback_directory
 
     def autograded(self, student: str, notebook: str) -> Path:
-        folder = self.root / self.nbgrader.autograded_directory / student / notebook
-        return folder / f"{notebook}.ipynb"
+        steps = self.nbgrader.autograded_directory, student, notebook, f"{notebook}.ipynb"
+        return self.root.joinpath(*steps)
 
     @property
     def format(self) -> int:
@@ -109,29 +109,31 @@ class Course:
             lock.release()
 
     def _furnish(self) -> None:
-        """Add what is missing. An existing nbgrader course keeps its settings."""
-        self.format = self.format
+        """Add what is missing."""
+        self.format = self.format  # A new course has no such file yet.
+        self._configure()
+        if not (self.state / "secret").is_file():
+            write_atomically(self.state / "secret", secrets.token_hex(16).encode())
+        _copy_notebooks(SOLUTIONS, self.root / self.nbgrader.source_directory)
+        _copy_notebooks(NOTEBOOKS, self.root / self.nbgrader.release_directory)
+
+    def _configure(self) -> None:
+        """An existing nbgrader course keeps its settings, and ours follow them."""
         path = self.root / CONFIG
         settings = path.read_bytes() if path.is_file() else b""
         if b"autograder.course.settings" not in settings:
             ours = (PACKAGE / CONFIG).read_bytes()
             if b"LatePenalty.percent_per_day" in settings:
+                # Our default would override theirs.
                 ours = re.sub(rb"(?m)\n^# The percentage.*\n.*\n", b"", ours)
             write_atomically(path, settings + b"\n" + ours if settings else ours)
-        if not (self.state / "secret").is_file():
-            write_atomically(self.state / "secret", secrets.token_hex(16).encode())
-        versions = {
-            self.nbgrader.source_directory: SOLUTIONS,
-            self.nbgrader.release_directory: NOTEBOOKS,
-        }
-        for folder, origin in versions.items():
-            for name in notebook_names():
-                source, target = (
-                    origin / f"{name}.ipynb",
-                    self.root / folder / name / f"{name}.ipynb",
-                )
-                if source.is_file() and not _is_foreign(target):
-                    update(target, source.read_bytes())
+
+
+def _copy_notebooks(origin: Path, assignments: Path) -> None:
+    for name in notebook_names():
+        source, target = origin / f"{name}.ipynb", assignments / name / f"{name}.ipynb"
+        if source.is_file() and not _is_foreign(target):
+            update(target, source.read_bytes())
 
 
 def _is_foreign(notebook: Path) -> bool:

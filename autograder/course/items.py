@@ -38,21 +38,24 @@ class Item:
     def is_open(self) -> bool:
         return self.mark.score is None or self.mark.status == Status.RECHECK
 
+    @property
+    def is_exceptional(self) -> bool:
+        """Whether it is dropped or given to everyone, or its mark needs a second look."""
+        return self.mark.status in (Status.DROPPED, Status.GIVEN, Status.RECHECK)
+
 
 def settle(
     task: Task, mark: Mark, markings: Sequence[Marking], ruling: Ruling | None, rubric: Rubric
 ) -> Item:
     """Of the `markings`, a later one overrides an earlier one."""
     key = answer_key(mark)
-    comments = [each for each in markings if each.comment is not None]
-    comment = next((each for each in reversed(comments) if each.answer == key), None)
-    comment = comment or next(reversed(comments), None)
+    comment, comment_is_earlier = _comment_on(key, markings)
     item = Item(
         task,
         mark,
-        mark.score,
-        Entry(comment=comment.comment or "" if comment else ""),
-        comment_is_earlier=bool(comment and comment.comment and comment.answer != key),
+        automatic=mark.score,
+        entry=Entry(comment=comment),
+        comment_is_earlier=comment_is_earlier,
         answer_key=key,
         finding=mark.message,
     )
@@ -62,13 +65,22 @@ def settle(
         return replace(item, mark=ruled, automatic=task.points)
     by_answer = {m.answer: _scored(m, rubric, task) for m in markings if m.comment is None}
     earlier = [each for each in by_answer.values() if each.gives_marks and each.answer != key]
-    is_in_doubt = bool(earlier) or mark.score is None or mark.status.is_a_failure_to_run
-    item = replace(item, needs_a_mark=is_in_doubt)
+    if earlier or mark.score is None or mark.status.is_a_failure_to_run:
+        item = replace(item, needs_a_mark=True)
     if (marking := by_answer.get(key)) and marking.gives_marks:
         return _marked(item, marking, rubric)
     if not earlier or mark.status == Status.UNREADABLE:
         return item
     return _to_recheck(item, max(earlier, key=lambda each: each.number), "The answer has changed")
+
+
+def _comment_on(answer: str, markings: Sequence[Marking]) -> tuple[str, bool]:
+    """The last one on this answer, or else on any; and whether it was made on another."""
+    comments = [each for each in markings if each.comment is not None]
+    candidates = [each for each in comments if each.answer == answer] or comments
+    if not (candidates and (text := candidates[-1].comment)):
+        return "", False
+    return text, candidates[-1].answer != answer
 
 
 def _scored(marking: Marking, rubric: Rubric, task: Task) -> Marking:

@@ -1,6 +1,5 @@
 """Make nbgrader's rows, and Formgrader's notebook, say what the course has worked out."""
 
-import json
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,7 +8,7 @@ from typing import Any
 
 import sqlalchemy as sql
 
-from autograder.course.autograded import autograded_notebook
+from autograder.course.autograded import write_autograded
 from autograder.course.books import Books
 from autograder.course.database import CELLS, COMMENTS, GRADES, NOTEBOOKS, SUBMISSIONS
 from autograder.course.items import Item
@@ -18,8 +17,6 @@ from autograder.course.submitted import stamp
 from autograder.course.work import Work
 from autograder.entities import digest
 from autograder.grading.results import Result
-from rlutils.files import write_atomically
-from rlutils.submissions.statuses import Status
 
 
 class Mirror:
@@ -39,7 +36,8 @@ class Mirror:
         for item in work.items:
             if grade := self._grades[row.id].get(item.task.grade_id):
                 self._show_item(grade, shown.entries.get(item.task.name, Entry()), item)
-                entries |= {item.task.name: item.entry} if item.entry != Entry() else {}
+                if item.entry != Entry():
+                    entries[item.task.name] = item.entry
         if work.lateness.penalty != (row.late_submission_penalty or 0.0):
             penalty = {"late_submission_penalty": work.lateness.penalty}
             self._db.execute(NOTEBOOKS.update().filter_by(id=row.id), penalty)
@@ -51,12 +49,11 @@ class Mirror:
         if work.timestamp or row.timestamp:
             # Formgrader calls work ungraded unless this agrees with the one in `submitted/`.
             stamp(path.parent, work.timestamp)
-        remarks = remarks_on(work)
+        remarks = _remarks_on(work)
         now = replace(shown, entries=entries, extension_seconds=seconds)
         now.remarks = digest(sorted(remarks.items())) if remarks else ""
         if now.remarks != shown.remarks:
-            content = json.dumps(autograded_notebook(work.assignment, result, remarks))
-            write_atomically(path, content.encode())
+            write_autograded(path, work.assignment, result, remarks)
         if now != shown:
             save_shown(self._db, row.id, now)
 
@@ -70,7 +67,7 @@ class Mirror:
                 GRADES.update().filter_by(id=grade.id),
                 {"auto_score": item.automatic, "needs_manual_grade": item.is_open},
             )
-        if before[:2] != entry[:2]:
+        if (before.score, before.extra) != (entry.score, entry.extra):
             unedited = GRADES.update().where(
                 GRADES.c.id == grade.id,
                 GRADES.c.manual_score.is_not_distinct_from(before.score),
@@ -87,10 +84,9 @@ class Mirror:
             self._db.execute(unedited.values(manual_comment=entry.comment or None))
 
 
-def remarks_on(work: Work) -> dict[str, str]:
+def _remarks_on(work: Work) -> dict[str, str]:
     """What a marker should know, by task; under the empty name, of the whole notebook."""
-    said = (Status.RECHECK, Status.DROPPED, Status.GIVEN)
-    remarks = {item.task.name: item.mark.message for item in work.items if item.mark.status in said}
+    remarks = {item.task.name: item.mark.message for item in work.items if item.is_exceptional}
     if work.lateness.penalty:
         remarks[""] = f"{work.lateness.explanation} The marks below are before that."
     return remarks

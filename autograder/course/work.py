@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from autograder.assignments import Assignment
 from autograder.course.items import Item
@@ -27,11 +28,11 @@ class Work:
     is_unmatched: bool = False
     """None is theirs for certain, but work under another id may be."""
 
-    @property
+    @cached_property
     def raw_score(self) -> float:
         return round(sum(item.mark.score or 0.0 for item in self.items), 6)
 
-    @property
+    @cached_property
     def status(self) -> WorkStatus:
         statuses = {item.mark.status for item in self.items}
         if absent := statuses & {Status.MISSING, Status.UNREADABLE}:
@@ -41,7 +42,7 @@ class Work:
         is_open = any(item.is_open for item in self.items)
         return WorkStatus.PENDING if is_open else WorkStatus.GRADED
 
-    @property
+    @cached_property
     def score(self) -> float | None:
         is_absent = self.status in (WorkStatus.MISSING, WorkStatus.UNREADABLE)
         if is_absent or self.is_unmatched or not self.is_graded:

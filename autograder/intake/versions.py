@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -112,10 +113,12 @@ def _answers(cells: Sequence[Cell], names: Collection[str]) -> str:
 
 def _topics(code: str, file: File, named: str | None, exercises: Exercises) -> dict[str, int]:
     """The notebooks that `code` is, the main one first, each with how many exercises appear."""
-    found = recognise(code, exercises)
-    # Each exercise as a notebook of its own, to count them.
-    present = set(recognise(code, {name: (name,) for n in found for name in exercises[n]}))
-    mentions = {notebook: len(present.intersection(exercises[notebook])) for notebook in found}
+    # Each exercise as a notebook of its own, to learn which of them appear.
+    present = set(
+        recognise(code, {name: (name,) for names in exercises.values() for name in names})
+    )
+    counts = {notebook: len(present.intersection(names)) for notebook, names in exercises.items()}
+    mentions = {notebook: count for notebook, count in Counter(counts).most_common() if count}
     if not _OURS.search(code):
         # Other courses have a `reinforce.ipynb`, and a `softmax`, too.
         mentions = {
