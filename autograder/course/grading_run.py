@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from autograder.assignments import exercises_by_notebook
 from autograder.course import database
@@ -12,6 +13,7 @@ from autograder.course.database import RESULTS, SHOWN
 from autograder.course.markings import Shown, save_shown
 from autograder.course.storage import decode
 from autograder.course.submitted import EXCHANGE_SECRET, contents_of
+from autograder.course.trimming import without_the_courses_outputs
 from autograder.course.writer import Graded, Writer
 from autograder.entities import Version, digest
 from autograder.grading.results import Job, Result, notebook_version
@@ -22,6 +24,7 @@ from rlutils.errors import CourseError
 from rlutils.progress import progress
 
 _SECONDS_BETWEEN_COMMITS = 1.0
+_EMPTY_NOTEBOOK_BYTES = 500
 
 
 @dataclass(frozen=True)
@@ -31,31 +34,24 @@ class Due:
     member: Member
     hand_in: HandIn
     fingerprint: str
-    is_current: bool
-    is_provisional: bool
+    is_current: bool = False
+    is_provisional: bool = False
 
 
 def align(books: Books) -> list[Due]:
     """Do all that needs no grading, and list what counts."""
-    term, db, writer = books.term, books.gradebook.db, Writer(books)
+    term, db = books.term, books.gradebook.db
     books.submitted.lay_out(term)
     graded = database.graded_notebooks(RESULTS.c.fingerprint, SHOWN.c.body)
     rows = {(row.student, row.notebook): row for row in db.execute(graded).all()}
-    due = []
-    for student, member in term.members.items():
-        for hand_in in filter(None, map(member.counting, sorted(member.decisions))):
-            name, fingerprint = hand_in.version.notebook, _fingerprint(books, hand_in.version)
-            row = rows.pop((student, name), None)
-            shown = decode(row.body, Shown) if row and row.body else None
-            is_current = bool(row and shown and row.fingerprint == fingerprint)
-            if row and shown and is_current and shown.hand_in != hand_in.id:
-                save_shown(db, row.id, replace(shown, hand_in=hand_in.id, work=hand_in.work))
-            is_current = is_current and _is_in_formgrader(books, student, name)
-            due.append(
-                Due(member, hand_in, fingerprint, is_current, bool(shown and shown.is_provisional))
-            )
+    due = [
+        _compare(books, member, hand_in, rows.pop((student, hand_in.version.notebook), None))
+        for student, member in term.members.items()
+        for hand_in in filter(None, map(member.counting, sorted(member.decisions)))
+    ]
     if leftovers := [row for row in rows.values() if row.notebook in exercises_by_notebook()]:
-        books.markings.gather([row.id for row in leftovers])
+        books.markings.gather()
+        writer = Writer(books)
         for row in leftovers:
             writer.remove(row)
     books.documents.write("due", term.due)
@@ -108,7 +104,23 @@ def job_for(books: Books, version: Version) -> Job:
     files.pop(EXCHANGE_SECRET, None)
     name = version.notebook
     content = files.pop(f"{name}.ipynb", None)
+    if content and not version.damage:
+        content = without_the_courses_outputs(name, content)
     return Job(name, content, files, books.course.secret, notebook_version(name))
+
+
+def _compare(books: Books, member: Member, hand_in: HandIn, row: Any) -> Due:
+    """`row` is what the gradebook has for this person and notebook, if anything."""
+    fingerprint = _fingerprint(books, hand_in.version)
+    if not (row and row.body and row.fingerprint == fingerprint):
+        return Due(member, hand_in, fingerprint)
+    shown = decode(row.body, Shown)
+    if shown.hand_in != hand_in.id:  # The same files were handed in again.
+        save_shown(
+            books.gradebook.db, row.id, replace(shown, hand_in=hand_in.id, work=hand_in.work)
+        )
+    is_current = _is_in_formgrader(books, row.student, row.notebook)
+    return Due(member, hand_in, fingerprint, is_current, shown.is_provisional)
 
 
 def _fingerprint(books: Books, version: Version) -> str:
@@ -120,7 +132,7 @@ def _fingerprint(books: Books, version: Version) -> str:
 def _is_in_formgrader(books: Books, student: str, notebook: str) -> bool:
     # `nbgrader autograde` first writes an empty notebook, and may have been interrupted.
     path = books.course.autograded(student, notebook)
-    return path.is_file() and path.stat().st_size > 500
+    return path.is_file() and path.stat().st_size > _EMPTY_NOTEBOOK_BYTES
 
 
 def _batches(results: Iterable[tuple[int, Result]]) -> Iterator[list[tuple[int, Result]]]:
