@@ -11,6 +11,7 @@ from autograder.course.work import Work
 from autograder.entities import Student
 from autograder.intake.layouts import TIMESTAMP
 from autograder.reports.pages import render
+from autograder.reports.seals import Seals
 from autograder.reports.summaries import losses
 from rlutils.files import update
 
@@ -30,16 +31,20 @@ def page_path(course: Course, student: Student) -> Path:
     return course.feedback / student.id / _PAGE
 
 
-def write_feedback(course: Course, standing: Standing) -> None:
+def write_feedback(course: Course, standing: Standing, seals: Seals) -> None:
     """The term's page; and one for each notebook, where nbgrader's exchange will look for it."""
     student = standing.student
-    update(page_path(course, student), feedback_page(student, standing.works))
+
+    def write(path: Path, works: Sequence[Work]) -> None:
+        seals.update(path, (student, works), lambda: feedback_page(student, works))
+
+    write(page_path(course, student), standing.works)
     for work in (work for work in standing.works if work.hand_in):
         name = work.assignment.name
         path = course.feedback / student.id / name / f"{name}.html"
         if path.is_file() or (course.submitted / student.id / name / EXCHANGE_SECRET).is_file():
             give_exchange_its_files(course, student.id, name)
-            update(path, feedback_page(student, [work]))
+            write(path, [work])
 
 
 def give_exchange_its_files(course: Course, student: str, notebook: str) -> None:

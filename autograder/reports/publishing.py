@@ -14,6 +14,7 @@ from autograder.reports import feedback
 from autograder.reports.links import Links
 from autograder.reports.overview import Overview
 from autograder.reports.pages import render
+from autograder.reports.seals import Seals
 from autograder.reports.summaries import lost_by_name
 from autograder.sheets import write_csv
 from autograder.sheets.comments import Losses
@@ -37,6 +38,7 @@ class Publication:
 def publish(books: Books) -> Publication:
     course, standings = books.course, Standings(books)
     overview, changes = Overview(standings), Changes(books.documents, books.term)
+    seals = Seals(books.documents)
     totals: list[Total] = []
     losses: dict[tuple[str, str], dict[str, float]] = {}
 
@@ -44,7 +46,7 @@ def publish(books: Books) -> Publication:
         for standing in progress(standings, "Writing feedback"):
             overview.add(standing)
             totals.extend(standing.totals)
-            feedback.write_feedback(course, standing)
+            feedback.write_feedback(course, standing, seals)
             for work in standing.works:
                 changes.add(standing.member, work)
                 losses[standing.student.id, work.assignment.name] = lost_by_name(work)
@@ -67,6 +69,7 @@ def publish(books: Books) -> Publication:
     update(course.report, render("report.html", overview=overview, changes=changed, **shown))
     _log(course.changes, changed)
     changes.remember()
+    seals.remember()
     books.gradebook.db.commit()
     return Publication(overview, changed, totals, losses, copies)
 
