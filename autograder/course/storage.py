@@ -1,7 +1,9 @@
 """Where a course keeps its facts: documents in the gradebook, and handed-in files by content."""
 
 import hashlib
+import shutil
 import threading
+from collections import defaultdict
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -64,24 +66,33 @@ class Files:
 
     def __init__(self, course: Course) -> None:
         self._folder = course.state / "files"
-        self._writing = threading.Lock()
+        self._writing: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     def keep(self, name: str, content: bytes) -> str:
         suffix = ".ipynb" if name.endswith(".ipynb") else ""
         key = hashlib.sha256(content).hexdigest()[:32] + suffix
-        with self._writing:
-            if not self.path(key).is_file():
-                write_atomically(self.path(key), content)
+        path = self.path(key)
+        # Two threads may bring the same content at once. Other folders need not wait for them.
+        with self._writing[path.parent.name]:
+            if not path.is_file():
+                write_atomically(path, content)
         return key
 
     def path(self, key: str) -> Path:
-        return self._folder / key[:2] / key
+        return self._folder.joinpath(key[:2], key)
 
     def read(self, key: str) -> bytes:
-        try:
-            return self.path(key).read_bytes()
-        except FileNotFoundError:
+        return self._existing(key).read_bytes()
+
+    def copy(self, key: str, target: Path) -> None:
+        """Not a link, through which an edit of `target` would change what was handed in."""
+        target.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(self._existing(key), target)
+
+    def _existing(self, key: str) -> Path:
+        if not (path := self.path(key)).is_file():
             raise CourseError(
                 f"A handed-in file is lost from {self._folder}. "
                 "Put that folder back from a backup, or grade the downloads again."
-            ) from None
+            )
+        return path

@@ -1,5 +1,6 @@
 """Keep nbgrader's `submitted/` tree showing what counts, and notice what others put into it."""
 
+import errno
 import os
 import shutil
 import time
@@ -15,12 +16,15 @@ from autograder.course.storage import Documents, Files
 from autograder.entities import Student, Upload, Version, digest
 from autograder.intake import read_submitted
 from autograder.intake.layouts import TIMESTAMP, parse_timestamp
+from autograder.intake.threads import in_threads
 from autograder.term.counting import best_of
 from autograder.term.ledger import Channel, Download, Ledger
 from autograder.term.term import Term
 from rlutils.files import update
 
 EXCHANGE_SECRET = "submission_secret.txt"
+# Too long, with a character that this disk forbids, or both a file and a folder.
+_BAD_NAME = {errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR}
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,11 @@ class SubmittedTree:
         return {key.partition("/")[0] for key in self.placed}
 
     def folders(self) -> list[Path]:
-        students = self._course.submitted.glob("[!.]*/")
+        """Each `<student>/<notebook>/`."""
         notebooks = exercises_by_notebook()
-        return sorted(
-            f for each in students for f in each.iterdir() if f.name in notebooks and f.is_dir()
-        )
+        students = self._course.submitted.glob("[!.]*/")
+        inside = (path for student in students for path in student.iterdir())
+        return sorted(path for path in inside if path.name in notebooks and path.is_dir())
 
     def notice_changes(self, ledger: Ledger, term: Callable[[], Term], reread: bool) -> None:
         """Record work and times that were put there by hand or by nbgrader."""
@@ -102,16 +106,17 @@ class SubmittedTree:
             if key.partition("/")[2] in exercises_by_notebook():
                 self._set_aside(self._course.submitted / key)
                 del self.placed[key]
+        to_fill = {}
         for key, (version, placed) in wanted.items():
             folder, before = self._course.submitted / key, self.placed.get(key)
             if not (before and before.files == placed.files and folder.is_dir()):
-                self._fill(folder, version, placed.time)
+                to_fill[key] = version, placed
             elif before.time != placed.time:
                 stamp(folder, placed.time)
+                self.placed[key] = replace(placed, signature=signature_of(folder))
             else:
                 self.placed[key] = replace(before, hand_in=placed.hand_in)
-                continue
-            self.placed[key] = replace(placed, signature=signature_of(folder))
+        self._fill(to_fill)
         self._documents.write("placed", self.placed)
 
     def _recognise(self, folder: Path, found: Placed, term: Term) -> Placed | None:
@@ -128,19 +133,38 @@ class SubmittedTree:
         alike = [each for each in candidates if each.files == found.files]
         return max(alike, key=lambda each: each.time == found.time, default=None)
 
-    def _fill(self, folder: Path, version: Version, time: datetime | None) -> None:
+    def _fill(self, wanted: dict[str, tuple[Version, Placed]]) -> None:
+        """Each folder is written elsewhere and then moved, so that none is ever half full."""
         incoming = self._course.state / "incoming"
         shutil.rmtree(incoming, ignore_errors=True)
-        incoming.mkdir()
-        if (folder / EXCHANGE_SECRET).is_file():
-            shutil.copyfile(folder / EXCHANGE_SECRET, incoming / EXCHANGE_SECRET)
-        for name, key in version.files.items():
-            (incoming / name).parent.mkdir(parents=True, exist_ok=True)
-            (incoming / name).write_bytes(self._files.read(key))
-        stamp(incoming, time)
-        self._set_aside(folder)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        incoming.rename(folder)
+
+        def prepare(number: int, key: str) -> Path:
+            (version, placed), copy = wanted[key], incoming / str(number)
+            copy.mkdir(parents=True)
+            if (secret := self._course.submitted / key / EXCHANGE_SECRET).is_file():
+                shutil.copyfile(secret, copy / EXCHANGE_SECRET)
+            self._copy_files(version, copy)
+            stamp(copy, placed.time)
+            return copy
+
+        with in_threads(prepare, count(), wanted) as copies:
+            for (key, (_, placed)), copy in zip(wanted.items(), copies, strict=True):
+                folder = self._course.submitted / key
+                self._set_aside(folder)
+                folder.parent.mkdir(parents=True, exist_ok=True)
+                copy.rename(folder)
+                self.placed[key] = replace(placed, signature=signature_of(folder))
+
+    def _copy_files(self, version: Version, folder: Path) -> None:
+        """Leave out what cannot have its name here, or one student's file would stop the class."""
+        notebook = f"{version.notebook}.ipynb"
+        for name in sorted(version.files, key=lambda name: name != notebook):
+            try:
+                if name.partition("/")[0].casefold() != TIMESTAMP:
+                    self._files.copy(version.files[name], folder / name)
+            except OSError as error:
+                if name == notebook or error.errno not in _BAD_NAME:
+                    raise
 
     def _set_aside(self, folder: Path) -> None:
         if folder.exists():
@@ -157,8 +181,12 @@ def contents_of(version: Version) -> str:
 
 def signature_of(folder: Path) -> str:
     """Changes whenever a file in the folder is written."""
-    paths = (Path(above, name) for above, _, names in os.walk(folder) for name in names)
-    return digest(sorted((p.name, (s := p.lstat()).st_size, s.st_mtime_ns) for p in paths))
+    files = []
+    for above, _, names in os.walk(folder):
+        for name in names:
+            status = os.lstat(f"{above}/{name}")
+            files.append((name, status.st_size, status.st_mtime_ns))
+    return digest(sorted(files))
 
 
 def stored_timestamp(folder: Path) -> datetime | None:

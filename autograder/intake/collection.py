@@ -3,7 +3,6 @@
 import os
 import zipfile
 from collections.abc import Collection, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import tzinfo
@@ -24,10 +23,9 @@ from autograder.intake.layouts import Pile, Sorter, stamped
 from autograder.intake.lms import is_test_student
 from autograder.intake.names import stem
 from autograder.intake.search import Keep, search
+from autograder.intake.threads import in_threads
 from autograder.intake.versions import Exercises
 from rlutils.errors import CourseError
-
-_THREADS = 2
 
 
 def collect(
@@ -60,12 +58,9 @@ def collect(
                 piles = [_lone_notebook(source, sorter, skip)]
         except Refused as error:
             raise CourseError(f"Cannot read {path}: {error}.") from None
-        # While one thread unpacks and stores files, the other can read notebooks.
-        threads = ThreadPoolExecutor(_THREADS)
-        open_zips.callback(threads.shutdown, cancel_futures=True)
         students = (pile for pile in piles if not is_test_student(pile.student))
-        uploads = threads.map(lambda pile: search(pile, exercises, keep), students)
-        yield from (upload for upload in uploads if upload.versions or upload.problems)
+        with in_threads(lambda pile: search(pile, exercises, keep), students) as uploads:
+            yield from (upload for upload in uploads if upload.versions or upload.problems)
 
 
 def is_zip(path: Path) -> bool:

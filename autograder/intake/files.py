@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import os
 import re
 import stat
@@ -164,7 +165,9 @@ def _list_tar(archive: tarfile.TarFile) -> Iterator[File]:
         parts = _split(decode_name(os.fsencode(member.name)))
         if parts and member.isfile():
             opener = partial(tarfile.ExFileObject, archive, member)
-            yield File(parts, "/".join(parts), member.size, member.mtime, opener)
+            # A tar can spell NaN, which the ledger's JSON cannot.
+            modified = member.mtime if math.isfinite(member.mtime) else 0
+            yield File(parts, "/".join(parts), member.size, modified, opener)
         elif parts and not member.isdir():
             yield File(parts, "/".join(parts), refusal=_LINK)
 

@@ -1,10 +1,13 @@
 """Each download counts for its own week, and the right version counts."""
 
+import io
 import shutil
+import tarfile
 
 import pytest
 
 from autograder.course import taking_in
+from autograder.reports import feedback
 from autograder.samples.answers import solution_source
 from autograder.specification import specifications
 from harness.notebooks import hand_in, rows
@@ -275,3 +278,32 @@ def test_the_log_of_changes_goes_on_after_a_spreadsheet_has_saved_it(room):
     room.grade(room.moodle({ANN: work()}, day(1)))
     logged = rows(room.course / "changes.csv")
     assert [(row["student"], row["after"]) for row in logged] == [("Zoë", "2"), (ANN, "16.0")]
+
+
+def test_names_and_dates_that_a_course_cannot_hold_stop_nobodys_grading(room):
+    names = ["图" * 90 + ".png", f"{ONE}/notes.txt", "timestamp.txt/notes.txt", "data.csv"]
+    packed, member = io.BytesIO(), tarfile.TarInfo("a.ipynb")
+    member.size, member.pax_headers = len(work(right=1)), {"mtime": "nan"}
+    with tarfile.open(fileobj=packed, mode="w") as archive:
+        archive.addfile(member, io.BytesIO(work(right=1)))
+    ann = {"a.ipynb": work(right=1)} | dict.fromkeys(names, b"1")
+    room.grade(room.moodle({ANN: ann, BO: {"a.tar": packed.getvalue()}}))
+    assert room.marks() == {ANN: worth(WEEK1, 1), BO: worth(WEEK1, 1)}
+    laid_out = (room.course / "submitted" / ANN / WEEK1).iterdir()
+    assert {path.name for path in laid_out} == {ONE, "data.csv"}
+
+
+def test_a_page_is_rendered_again_only_if_it_or_its_facts_changed(room, monkeypatch):
+    room.grade(room.moodle({ANN: work(essay="It is zero."), BO: work(right=1)}))
+    rendered, render, before = [], feedback.feedback_page, room.page(BO)
+    monkeypatch.setattr(
+        feedback, "feedback_page", lambda who, works: rendered.append(who.id) or render(who, works)
+    )
+    room.grade()
+    assert rendered == []
+    room.mark(ANN, 1, comment="Why is it zero?")
+    (room.course / "feedback" / BO / "feedback.html").write_text("overwritten")
+    room.grade()
+    assert rendered == [ANN, BO]
+    assert "Why is it zero?" in room.page(ANN)
+    assert room.page(BO) == before
