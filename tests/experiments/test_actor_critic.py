@@ -18,7 +18,7 @@ from rlutils.experiments.actor_critic.online import best_climb
 from rlutils.experiments.targets import CARTPOLE_SOLVED
 from rlutils.rollouts import Segments, evaluate
 from rlutils.worlds import TabularMDP
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 NOTEBOOK = "12_actor_critic"
 EXERCISES = specifications(NOTEBOOK)
@@ -205,7 +205,9 @@ def test_the_challenge_is_open_and_can_be_met_within_its_budget():
     def score(*settings, boldness=1):
         return experiments.challenge_score(lambda s: boldness * actor_critic(s, *settings)[-1])
 
-    assert score(16, 32, 0.8, 0.3, 8) < 475 < score(64, 8, 1, 0.5, 64, boldness=5)
+    assert (
+        score(16, 32, 0.8, 0.3, 8) < number_to_beat(NOTEBOOK) < score(64, 8, 1, 0.5, 64, boldness=5)
+    )
     with pytest.raises(CourseError, match="budget is 4,096"):
         score(17, 32, 0.8, 0.3, 8)
 

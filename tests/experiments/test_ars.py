@@ -18,6 +18,7 @@ from rlutils.experiments.ars import ferry, swimmer
 from rlutils.experiments.ars import settings as tuning
 from rlutils.experiments.ars.worlds import LQR
 from rlutils.rollouts import rollout
+from tests.experiments.pages import number_to_beat
 
 PICK_WINNER = specifications("03_ars")["pick_winner"].reference
 BRS, ARS, ACTION, MOMENTS, LOOP = (
@@ -262,7 +263,11 @@ def test_the_challenge_is_open_and_can_be_won():
 
     entry = tuning.usual_v2t("Pendulum-v1", ARS, MOMENTS)
     better = replace(entry, update=calming, step_size=0.6, directions=4, hidden=16)
-    assert experiments.pendulum_score(entry) < -450 < experiments.pendulum_score(better)
+    assert (
+        experiments.pendulum_score(entry)
+        < number_to_beat("03_ars")
+        < experiments.pendulum_score(better)
+    )
     for changes in {"world": "CartPole-v1"}, {"horizon": 201}, {"directions": 601}:
         with pytest.raises(CourseError, match="at most"):
             experiments.pendulum_score(replace(entry, **changes))

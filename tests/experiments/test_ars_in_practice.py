@@ -9,8 +9,6 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process.kernels import Matern
 from sklearn.neural_network import MLPClassifier
 
-from autograder.definitions import definitions_behind, load_answer
-from autograder.paths import master_path
 from autograder.specification import specifications
 from rlutils.design import networks, problems
 from rlutils.design.search import ARS, METHODS, PAREGO, RANDOM, Answers, search
@@ -18,13 +16,15 @@ from rlutils.design.surrogate import GaussianProcess
 from rlutils.errors import CourseError
 from rlutils.experiments import ars_in_practice as experiments
 from rlutils.experiments.ars_in_practice.searches import differences
+from tests.experiments.pages import from_the_page, number_to_beat
 
 pytestmark = pytest.mark.filterwarnings("error")
 
-SOLUTIONS = {name: each.reference for name, each in specifications("10_ars_in_practice").items()}
+NOTEBOOK = "10_ars_in_practice"
+SOLUTIONS = {name: each.reference for name, each in specifications(NOTEBOOK).items()}
 ANSWERS = Answers(*(SOLUTIONS[name] for name in Answers._fields))
 hypervolume = SOLUTIONS["hypervolume"]
-MASTER, TO_BEAT = master_path("10_ars_in_practice"), 2.0
+TO_BEAT = number_to_beat(NOTEBOOK)
 SHORT = problems.VALLEYS._replace(budget=7)
 
 
@@ -132,7 +132,7 @@ def test_a_network_learns_the_weights_that_scikit_learn_does(design):
 @pytest.mark.parametrize("problem", [problems.VALLEYS, problems.NETWORKS])
 def test_the_loops_on_the_page_take_the_steps_of_the_fast_ones(problem):
     short = problem._replace(budget=problem.initial + 4)
-    optimise = load_answer("optimise", definitions_behind(MASTER, ["optimise"]))
+    optimise = from_the_page(NOTEBOOK, "optimise")
     designs, costs = optimise(short, seed=7)
     fast = search(short, ARS, ANSWERS, seed=7)
     np.testing.assert_allclose(designs, fast.designs, atol=1e-6)

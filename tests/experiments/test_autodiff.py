@@ -20,7 +20,7 @@ from rlutils.errors import CourseError
 from rlutils.experiments import autodiff as experiments
 from rlutils.experiments.autodiff.tabular import SEAS
 from rlutils.experiments.targets import CORRIDOR_BEST, best_fishing_value
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 NOTEBOOK = "11_autodiff"
 EXERCISES = specifications(NOTEBOOK)
@@ -165,7 +165,7 @@ def test_the_challenge_can_be_met_but_not_by_its_starting_entry():
         return network
 
     start = experiments.challenge_score(on_the_page("my_entry"))
-    assert start < 400 < experiments.challenge_score(entry)
+    assert start < number_to_beat(NOTEBOOK) < experiments.challenge_score(entry)
 
 
 def shifted_by_one_maximum(logits, actions):

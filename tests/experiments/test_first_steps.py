@@ -15,7 +15,7 @@ from autograder.specification import specifications
 from rlutils.checks.judging import judge_here
 from rlutils.experiments import first_steps as experiments
 from rlutils.plots import cartpole_game
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 NOTEBOOK = "00_first_steps"
 EXERCISES = specifications(NOTEBOOK)
@@ -121,7 +121,7 @@ def test_the_challenge_takes_more_than_one_idea():
         for policy in (on_the_page("drive"), with_the_motion, downhill_first)
     )
     assert start == -200
-    assert -130 < one_idea < -110 < two_ideas
+    assert -130 < one_idea < number_to_beat(NOTEBOOK) < two_ideas
 
 
 def test_the_buttons_play_until_either_ending(monkeypatch):

@@ -15,7 +15,7 @@ from rlutils.experiments import language_models as experiments
 from rlutils.experiments.language_models import language
 from rlutils.experiments.language_models.measures import BETAS, REFERENCE, divergence, mean_under
 from rlutils.experiments.language_models.preferences import TASTE
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 NOTEBOOK = "14_language_models"
 BETA = 0.5
@@ -257,10 +257,10 @@ def entry(features, explore, beta):
 
 def test_the_challenge_takes_better_features_and_better_questions():
     plain, counting = experiments.token_counts(), experiments.counts_and_runs()
-    assert experiments.please(entry(plain, explore=False, beta=0.5)) < 4.8
-    assert experiments.please(entry(plain, explore=True, beta=0.01)) < 4.8
-    assert experiments.please(entry(counting, explore=False, beta=0.01)) < 4.8
-    assert experiments.please(entry(counting, explore=True, beta=0.01)) > 4.8
+    assert experiments.please(entry(plain, explore=False, beta=0.5)) < number_to_beat(NOTEBOOK)
+    assert experiments.please(entry(plain, explore=True, beta=0.01)) < number_to_beat(NOTEBOOK)
+    assert experiments.please(entry(counting, explore=False, beta=0.01)) < number_to_beat(NOTEBOOK)
+    assert experiments.please(entry(counting, explore=True, beta=0.01)) > number_to_beat(NOTEBOOK)
 
 
 def test_the_challenge_keeps_its_rules():

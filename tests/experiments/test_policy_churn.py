@@ -17,7 +17,7 @@ from rlutils.experiments.policy_churn.updates import count_flips
 from rlutils.experiments.policy_churn.world import greedy_play
 from rlutils.network import Network, Trainer
 from rlutils.worlds import catch
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 
 def solution(name):
@@ -187,10 +187,12 @@ def test_the_challenge_is_open_and_wider_gaps_win_it():
         lags = q_values.max(axis=1) - q_values[np.arange(len(actions)), actions]
         return value_errors(q_values, actions, targets - lags / 2)
 
-    assert experiments.calm(page_dqn()).score > 6
+    assert experiments.calm(page_dqn()).score > number_to_beat("09_policy_churn")
     # Rounding sends a network's training down another path on another processor.
     entries = (
         partial(page_dqn(value_errors=widening), step_size=step_size, epsilon=0.5)
         for step_size in (0.003, 0.0025, 0.002)
     )
-    assert any(experiments.calm(entry).score < 6 for entry in entries)
+    assert any(
+        experiments.calm(entry).score < number_to_beat("09_policy_churn") for entry in entries
+    )

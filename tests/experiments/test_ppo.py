@@ -17,6 +17,7 @@ from rlutils.experiments.ppo import corridor, geometry
 from rlutils.experiments.targets import corridor_return
 from rlutils.rollouts import evaluate
 from rlutils.worlds import short_corridor
+from tests.experiments.pages import number_to_beat
 
 EXERCISES = specifications("13_ppo")
 surrogate_loss, kl, fisher_matrix, natural_step, clip_loss = (
@@ -188,6 +189,6 @@ def test_the_challenge_is_open_and_can_be_met():
         entry = experiments.pendulum_challenge(clip_loss, **PENDULUM | changes)
         return experiments.final_returns(entry.agents).mean()
 
-    assert score() < -550 < score(steps=32, epochs=30, step_size=0.008)
+    assert score() < number_to_beat("13_ppo") < score(steps=32, epochs=30, step_size=0.008)
     with pytest.raises(CourseError, match="cannot set `total_steps`"):
         score(total_steps=10**6)

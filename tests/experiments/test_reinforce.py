@@ -20,7 +20,7 @@ from rlutils.experiments.reinforce.short_corridor import (
 )
 from rlutils.experiments.targets import CORRIDOR_BEST, CORRIDOR_BEST_RIGHT
 from rlutils.worlds import short_corridor
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 EXERCISES = specifications("06_reinforce")
 update, update_baseline, standardise, gaussian_scores = (
@@ -138,7 +138,7 @@ def test_scaling_alone_does_more_than_the_other_two_changes():
 def test_the_challenge_can_be_beaten_but_not_by_its_starting_entry():
     better = replace(RECIPE, step_size=30, sizes=[2, 1, 0.05, 0.25])
     start, best = (experiments.challenge_score(update, entry) for entry in (RECIPE, better))
-    assert start < 480 < best
+    assert start < number_to_beat("06_reinforce") < best
 
 
 @pytest.mark.parametrize("batch", [0, 2.5, 49])

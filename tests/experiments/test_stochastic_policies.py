@@ -17,7 +17,7 @@ from rlutils.experiments.stochastic_policies.gridworld import GRID
 from rlutils.plots import rock_paper_scissors_game
 from rlutils.plots import stochastic_policies as draw
 from rlutils.worlds.rock_paper_scissors import PAYOFF, Opponent
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 NOTEBOOK = "01_stochastic_policies"
 SOLVED = {name: each.reference for name, each in specifications(NOTEBOOK).items()}
@@ -172,7 +172,7 @@ def test_the_challenge_falls_to_a_player_who_keeps_the_opponents_counts():
         return (np.bincount(sequels, minlength=3).argmax() + 2) % 3 if sequels else rng.integers(3)
 
     assert abs(experiments.tournament(on_the_page("my_throw"))) < 0.05
-    assert experiments.tournament(one_step_ahead) > 0.3
+    assert experiments.tournament(one_step_ahead) > number_to_beat(NOTEBOOK)
 
 
 @pytest.mark.parametrize("throw", [None, 3, -1, 0.5, "rock", np.ones(3) / 3])

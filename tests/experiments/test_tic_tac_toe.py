@@ -13,7 +13,7 @@ from rlutils.experiments import tic_tac_toe as experiments
 from rlutils.experiments.tic_tac_toe import Settings
 from rlutils.plots.tic_tac_toe_game import TicTacToeGame
 from rlutils.worlds.tic_tac_toe import after, outcome_rates, player, positions
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 
 def solutions(*names):
@@ -164,7 +164,7 @@ def test_the_challenge_is_beaten_by_the_boards_symmetries_but_not_by_its_startin
 
     start = experiments.challenge_score(legal_softmax, game_update, score, 0.08, skill=0.7)
     better = experiments.challenge_score(legal_softmax, from_all_sides, score, 0.03, skill=0.7)
-    assert start < 0.33 < better
+    assert start < number_to_beat("07_tic_tac_toe") < better
 
 
 def test_the_plans_have_the_lectures_returns_and_tie_at_0_999():
@@ -176,9 +176,8 @@ def test_the_plans_have_the_lectures_returns_and_tie_at_0_999():
 
 
 def test_the_buttons_play_a_whole_game():
-    game = TicTacToeGame(
-        np.eye(9)[positions().legal.argmax(axis=1)]
-    )  # X takes the first free square.
+    first_free_square = np.eye(9)[positions().legal.argmax(axis=1)]
+    game = TicTacToeGame(first_free_square)
     for square in (4, 4, 2, 6, 8):  # The repeated click and the one after the end do nothing.
         game.squares[square].click()
     assert "".join(button.description for button in game.squares) == "XXOXO O  "

@@ -14,7 +14,7 @@ from rlutils.experiments import tile_coding as experiments
 from rlutils.experiments.tile_coding.generalising import EARLY_SAMPLES
 from rlutils.rollouts import Greedy, Softmax
 from rlutils.rollouts.tiled import HIGH, LOW, evaluate_tiled, rollout_tiled, tiles_at
-from tests.experiments.pages import from_the_page
+from tests.experiments.pages import from_the_page, number_to_beat
 
 EXERCISES = specifications("08_tile_coding")
 tiling_offsets = EXERCISES["tiling_offsets"].reference
@@ -176,7 +176,11 @@ def test_the_challenge_is_open_and_can_be_won():
         coding = LOW, HIGH, np.array(tiles), tiling_offsets(8, 2)
         return experiments.quick_start(lambda s: active_tiles(s, *coding), sarsa_sweep, step_size)
 
-    assert score([7, 7], step_size=0.4) < -150 < score([4, 4], step_size=0.35)
+    assert (
+        score([7, 7], step_size=0.4)
+        < number_to_beat("08_tile_coding")
+        < score([4, 4], step_size=0.35)
+    )
 
 
 @pytest.mark.parametrize(
