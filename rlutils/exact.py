@@ -13,8 +13,8 @@ import scipy.linalg
 import scipy.special
 from numpy.typing import ArrayLike
 
-from rlutils.errors import CourseError
-from rlutils.rollouts.policies import finite_array, whole_number
+from rlutils.errors import CourseError, whole_number
+from rlutils.rollouts.policies import finite_array
 from rlutils.worlds import lqr
 from rlutils.worlds.tabular import ROUNDING, TabularMDP
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlutils.rollouts.policies import Activation, Policy, check_activation
+from rlutils.rollouts.spaces import parameter_count
 
 
 class Network(NamedTuple):
@@ -26,7 +27,7 @@ class Network(NamedTuple):
 
     @property
     def size(self) -> int:
-        return (self.inputs + 1) * self.hidden + (self.hidden + 1) * self.outputs
+        return parameter_count([self.inputs, self.hidden, self.outputs])
 
     def layers(self, theta: np.ndarray) -> list[np.ndarray]:
         """W₁, b₁, W₂ and b₂, as views of `theta` (..., n)."""

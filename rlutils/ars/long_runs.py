@@ -13,11 +13,10 @@ from rlutils.ars.search import SCORING, Method, Runs, generator, start
 from rlutils.ars.sweeps import stretches
 from rlutils.ars.tasks import TASKS
 from rlutils.checks.trials import Answer
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 from rlutils.files import write_atomically
 from rlutils.progress import progress
 from rlutils.rollouts import Policy, evaluate
-from rlutils.rollouts.policies import whole_number
 
 EPISODES_BETWEEN_CHECKPOINTS = 64
 TEST_EPISODES, FINAL_EPISODES = 2, 10

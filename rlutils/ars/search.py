@@ -11,10 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlutils.checks.trials import Answer
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 from rlutils.lockstep import stacked
 from rlutils.rollouts import Deterministic, Greedy, Policy, Rollouts, parameter_shape, rollout
-from rlutils.rollouts.policies import whole_number
 from rlutils.rollouts.spaces import spaces_of
 
 # A seed has one stream of random numbers for each of these purposes.

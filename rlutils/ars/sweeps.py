@@ -9,9 +9,9 @@ import numpy as np
 
 from rlutils.ars.search import TESTING, Method, Runs, advance, generator, start
 from rlutils.cluster import connect
+from rlutils.errors import whole_number
 from rlutils.progress import progress
 from rlutils.rollouts import rollout
-from rlutils.rollouts.policies import whole_number
 
 
 class Curves(NamedTuple):

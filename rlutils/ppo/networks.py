@@ -10,10 +10,6 @@ from itertools import pairwise
 import numpy as np
 
 
-def parameter_count(widths: Sequence[int]) -> int:
-    return sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
-
-
 class Networks:
     """Views of `flat` (runs, n), whose rows are laid out as `parameters_to_vector` does."""
 

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 from numbers import Real
 
-from rlutils.errors import CourseError
-from rlutils.rollouts.policies import whole_number
+from rlutils.errors import CourseError, whole_number
 
 VALUE_WEIGHT = 0.5
 

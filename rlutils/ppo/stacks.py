@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlutils.ppo.networks import Networks, parameter_count
+from rlutils.ppo.networks import Networks
 from rlutils.rollouts import Gaussian, Softmax
-from rlutils.rollouts.spaces import spaces_of
+from rlutils.rollouts.spaces import parameter_count, spaces_of
 
 LOG_SQRT_2PI = math.log(2 * math.pi) / 2
 

@@ -6,9 +6,9 @@ from importlib import import_module
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 from rlutils.rollouts.job import PER_STEP, Job
-from rlutils.rollouts.policies import Gaussian, Policy, Softmax, pack, whole_number
+from rlutils.rollouts.policies import Gaussian, Policy, Softmax, pack
 from rlutils.rollouts.results import Rollouts
 from rlutils.rollouts.spaces import World, hidden_widths, spaces_of
 from rlutils.worlds.compiled import COMPILED_WORLDS

@@ -128,12 +128,6 @@ def _transpose_matrices(weights: np.ndarray, widths: tuple[int, ...]) -> None:
         first += (fan + 1) * width
 
 
-def whole_number(name: str, value: object, least: int) -> int:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise CourseError(f"`{name}` must be a whole number from {least}, not {value!r}.")
-    return int(value)
-
-
 def _normalisation(policy: Policy, shape: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     if policy.mean is None and policy.var is None:
         return np.zeros(shape), np.ones(shape)

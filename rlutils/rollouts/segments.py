@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 from rlutils.rollouts.dispatch import (
     KERNELS,
     backend_of,
@@ -14,7 +14,7 @@ from rlutils.rollouts.dispatch import (
     episode_keys,
 )
 from rlutils.rollouts.job import Job
-from rlutils.rollouts.policies import Gaussian, Softmax, pack, whole_number
+from rlutils.rollouts.policies import Gaussian, Softmax, pack
 from rlutils.rollouts.spaces import World, spaces_of
 
 RECORD = frozenset({"observations", "actions", "log_probs", "rewards"})

@@ -36,7 +36,12 @@ class Spaces(NamedTuple):
         widths = self.widths(hidden)
         if len(widths) == 2:
             return self.actions, self.observations
-        return (sum((fan + 1) * width for fan, width in pairwise(widths)),)
+        return (parameter_count(widths),)
+
+
+def parameter_count(widths: Sequence[int]) -> int:
+    """Of the weights and biases of a network whose layers have these widths, inputs first."""
+    return sum((inputs + 1) * outputs for inputs, outputs in pairwise(widths))
 
 
 def hidden_widths(hidden: Hidden) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 
 # Probabilities that sum to within this of 1 leave no chance of ending.
 ROUNDING = 1e-9
@@ -47,8 +47,7 @@ class TabularMDP:
             raise CourseError(
                 "Each `transitions[s, a]` must hold probabilities that sum to at most 1."
             )
-        if not isinstance(self.horizon, int | np.integer) or self.horizon < 1:
-            raise CourseError(f"`horizon` must be a whole number from 1, not {self.horizon!r}.")
+        whole_number("horizon", self.horizon, least=1)
 
     def _check_shapes(self) -> None:
         shapes = self.start.shape, self.transitions.shape, self.rewards.shape, self.features.shape

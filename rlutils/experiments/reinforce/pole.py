@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlutils.checks.trials import Answer
-from rlutils.errors import CourseError
+from rlutils.errors import CourseError, whole_number
 from rlutils.experiments.reinforce.batches import by_run, step_weights, undiscounted_returns
 from rlutils.lockstep import Training, checked, stacked, train
 from rlutils.progress import progress
 from rlutils.rollouts import Softmax, evaluate, rollout
-from rlutils.rollouts.policies import whole_number
 
 CARTPOLE = "CartPole-v1"
 CHALLENGE_EPISODES, CHALLENGE_RUNS, CHALLENGE_SEED = 48, 40, 606
