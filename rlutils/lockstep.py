@@ -56,6 +56,14 @@ def checked(function: Answer, result: Any, shape: tuple) -> np.ndarray:
     return array
 
 
+def checked_seeds(seeds: Iterable[int]) -> np.ndarray:
+    """The seeds of several runs as an array, or a clear error."""
+    numbers = np.array(list(seeds) if isinstance(seeds, Iterable) else seeds)
+    if numbers.ndim != 1 or numbers.dtype.kind != "i" or (numbers < 0).any():
+        raise CourseError("The seeds must be one or more whole numbers from 0, such as range(10).")
+    return numbers
+
+
 class Training(NamedTuple):
     returns: np.ndarray  # (runs, iterations): the mean return of each iteration's episodes
     parameters: np.ndarray  # (runs, ...): after the last iteration

@@ -12,7 +12,7 @@ import numpy as np
 
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError, whole_number
-from rlutils.lockstep import stacked
+from rlutils.lockstep import checked_seeds, stacked
 from rlutils.rollouts import Deterministic, Greedy, Policy, Rollouts, parameter_shape, rollout
 from rlutils.rollouts.spaces import spaces_of
 
@@ -80,15 +80,20 @@ class Probes(NamedTuple):
 
 def start(method: Method, seeds: Iterable[int]) -> Runs:
     """Runs at θ = 0. A hidden layer starts at random instead, since it has no slope at 0."""
-    numbers = np.array(list(seeds) if isinstance(seeds, Iterable) else seeds)
-    if numbers.ndim != 1 or numbers.dtype.kind != "i" or (numbers < 0).any():
-        raise CourseError("The seeds must be one or more whole numbers from 0, such as range(10).")
+    numbers = checked_seeds(seeds)
     shape = parameter_shape(method.world, method.hidden)
     theta = np.zeros((len(numbers), *shape))
     if method.hidden:
         theta[:] = [generator(n, STARTING).normal(0, HIDDEN_LAYER_START, shape) for n in numbers]
-    mean = np.zeros((len(numbers), spaces_of(method.world).observations))
-    return Runs(numbers, np.zeros_like(numbers), np.zeros_like(numbers), theta, mean, mean + 1)
+    moments_shape = len(numbers), spaces_of(method.world).observations
+    return Runs(
+        seeds=numbers,
+        iterations=np.zeros_like(numbers),
+        steps=np.zeros_like(numbers),
+        theta=theta,
+        mean=np.zeros(moments_shape),
+        var=np.ones(moments_shape),
+    )
 
 
 def generator(seed: int, purpose: int, iteration: int = 0) -> np.random.Generator:

@@ -9,6 +9,7 @@ import numpy as np
 from rlutils.checks.explaining import ORANGE
 from rlutils.checks.interactive import say
 from rlutils.checks.trials import Answer
+from rlutils.lockstep import checked_seeds
 from rlutils.ppo.batches import Batch, Collector
 from rlutils.ppo.losses import MAX_LOG_RATIO, loss_and_slopes
 from rlutils.ppo.networks import Adam
@@ -80,6 +81,7 @@ class Learner:
 
 def train(loss: Answer, settings: Settings, seeds: Sequence[int]) -> Runs:
     """One run for each seed, which depends on no other. `loss` is called like `ppo_clip_loss`."""
+    seeds = checked_seeds(seeds).tolist()
     rngs = [np.random.default_rng(seed) for seed in seeds]
     agents = Stack(settings.world, settings.hidden, len(rngs))
     agents.initialise(rngs)

@@ -156,3 +156,9 @@ def test_only_a_slow_loss_is_warned_of(monkeypatch, capsys):
 def test_a_bad_setting_is_named(change):
     with pytest.raises(CourseError, match=next(iter(change))):
         replace(TINY, **change)
+
+
+@pytest.mark.parametrize("seeds", [3, [], [-1], [0.5]], ids=str)
+def test_bad_seeds_are_explained(seeds):
+    with pytest.raises(CourseError, match=r"such as range\(10\)"):
+        ppo.train(lambda log_probs, *_: log_probs.mean(), TINY, seeds)
