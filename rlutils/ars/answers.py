@@ -29,13 +29,13 @@ NAMES = ("ars_update", "update_moments")
 REFUSAL = "Training needs answers that pass their checks."
 
 
-class Answers(NamedTuple):
+class PassedAnswers(NamedTuple):
     ars_update: Answer
     update_moments: Answer
     digest: str  # of their code, without its comments and layout
 
 
-def load_answers(notebook: Path) -> Answers:
+def load_answers(notebook: Path) -> PassedAnswers:
     """Run the notebook as `rlcourse check` does, and take each answer as it was when it passed."""
     try:
         program = Program(
@@ -53,16 +53,16 @@ def load_answers(notebook: Path) -> Answers:
     sys.path.append(str(notebook.resolve().parent))
     update, moments = (_unpacked(name, session.exported.get(name)) for name in NAMES)
     code = program.code_of(NAMES, max(each.moment for each in examined.values()).statement)
-    return Answers(update, moments, _digest(code))
+    return PassedAnswers(update, moments, _digest(code))
 
 
-def given_answers(ars_update: Answer, update_moments: Answer) -> Answers:
+def given_answers(ars_update: Answer, update_moments: Answer) -> PassedAnswers:
     """Functions that are at hand. Their digest covers their own code, and not their helpers'."""
     answers = ars_update, update_moments
     for name, answer in zip(NAMES, answers, strict=True):
         if not (verdict := judge_here(load_recording(name), answer)).passed:
             raise CourseError(f"{REFUSAL}\n{as_text(verdict)}")
-    return Answers(*answers, _digest(map(_source, answers)))
+    return PassedAnswers(*answers, _digest(map(_source, answers)))
 
 
 def _source(answer: Answer) -> str:

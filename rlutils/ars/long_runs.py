@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlutils.ars.answers import Answers, given_answers
+from rlutils.ars.answers import PassedAnswers, given_answers
 from rlutils.ars.search import SCORING, Method, Runs, generator, start
 from rlutils.ars.sweeps import stretches
 from rlutils.ars.tasks import TASKS
@@ -105,7 +105,7 @@ def train_robot(
 
 def train_task(
     name: str,
-    answers: Answers,
+    answers: PassedAnswers,
     seeds: int,
     iterations: int | None,
     folder: Path,

@@ -17,7 +17,7 @@ MEAN_DECAY, SQUARE_DECAY, TINY = 0.9, 0.999, 1e-8  # Adam's usual constants
 LOWEST_SETTINGS, HIGHEST_SETTINGS = np.array([4, 2, 1e-3, 1e-4]), np.array([64, 64, 1, 10])
 
 
-class Settings(NamedTuple):
+class Hyperparameters(NamedTuple):
     pixels: int
     units: int
     learning_rate: float
@@ -30,9 +30,9 @@ class Trained(NamedTuple):
     test_error: float
 
 
-def settings_of(design: np.ndarray) -> Settings:
+def settings_of(design: np.ndarray) -> Hyperparameters:
     pixels, units, *rest = LOWEST_SETTINGS * (HIGHEST_SETTINGS / LOWEST_SETTINGS) ** design
-    return Settings(round(pixels), round(units), *map(float, rest))
+    return Hyperparameters(round(pixels), round(units), *map(float, rest))
 
 
 @cache
@@ -54,13 +54,13 @@ def _columns(pixels: int) -> list[np.ndarray]:
     return [np.vstack([x.T[:pixels], np.ones(len(x))]).astype(np.float32) for x, _ in digits()]
 
 
-def _layers(flat: np.ndarray, settings: Settings) -> tuple[np.ndarray, np.ndarray]:
+def _layers(flat: np.ndarray, settings: Hyperparameters) -> tuple[np.ndarray, np.ndarray]:
     """Views (inputs + 1, outputs) of both layers. The last row of each is its biases."""
     first, second = np.split(flat, [(settings.pixels + 1) * settings.units])
     return first.reshape(-1, settings.units), second.reshape(-1, CLASSES)
 
 
-def fit(settings: Settings, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def fit(settings: Hyperparameters, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """Adam on the cross-entropy, with one hidden layer of rectified units."""
     pixels, units, learning_rate, penalty = settings
     rng, shapes = np.random.RandomState(seed), [(pixels, units), (units, CLASSES)]
@@ -94,7 +94,7 @@ def fit(settings: Settings, seed: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 @cache
-def train(settings: Settings, seed: int) -> Trained:
+def train(settings: Hyperparameters, seed: int) -> Trained:
     first, second = fit(settings, seed)
 
     def error(images: np.ndarray, labels: np.ndarray) -> float:

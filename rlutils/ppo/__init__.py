@@ -3,6 +3,6 @@
 from rlutils.ppo.agent import Agent, Player
 from rlutils.ppo.batches import Batch
 from rlutils.ppo.settings import ZOO_CARTPOLE, Settings
-from rlutils.ppo.training import Runs, train
+from rlutils.ppo.training import History, train
 
-__all__ = ["ZOO_CARTPOLE", "Agent", "Batch", "Player", "Runs", "Settings", "train"]
+__all__ = ["ZOO_CARTPOLE", "Agent", "Batch", "History", "Player", "Settings", "train"]

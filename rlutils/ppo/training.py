@@ -20,7 +20,7 @@ from rlutils.progress import progress
 PATIENCE_SECONDS = 60
 
 
-class Runs(NamedTuple):
+class History(NamedTuple):
     """The curves are (runs, iterations), and each point belongs to one batch."""
 
     steps: np.ndarray  # (iterations,): played so far
@@ -79,7 +79,7 @@ class Learner:
         return self._gradient.parameters
 
 
-def train(loss: Answer, settings: Settings, seeds: Sequence[int]) -> Runs:
+def train(loss: Answer, settings: Settings, seeds: Sequence[int]) -> History:
     """One run for each seed, which depends on no other. `loss` is called like `ppo_clip_loss`."""
     seeds = checked_seeds(seeds).tolist()
     rngs = [np.random.default_rng(seed) for seed in seeds]
@@ -97,7 +97,7 @@ def train(loss: Answer, settings: Settings, seeds: Sequence[int]) -> Runs:
         if iteration == 1:  # The first one includes PyTorch's warming up.
             _warn_if_slow(loss, learner.seconds_in_loss * settings.iterations)
     steps = settings.batch_size * np.arange(1, settings.iterations + 1)
-    return Runs(steps, agents, *np.transpose(readings, (1, 2, 0)))
+    return History(steps, agents, *np.transpose(readings, (1, 2, 0)))
 
 
 def explained_variance(targets: np.ndarray, errors: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ HOPPER_MIN_HEIGHT, HOPPER_MAX_ANGLE, HOPPER_MAX_STATE = 0.7, 0.2, 100.0
 class Simulator(NamedTuple):
     """One thread's simulation: addresses for MuJoCo, and views of the memory that it works on."""
 
-    task: Rules
+    rules: Rules
     frame_skip: int
     step_seconds: float
     model: int
@@ -73,14 +73,14 @@ def _read_state(simulator: Simulator, state: np.ndarray) -> None:
 @inlined
 def reset(simulator: Simulator, state: np.ndarray, key: int) -> None:
     short_loops()
-    task, qpos, qvel = simulator.task, simulator.qpos, simulator.qvel
+    rules, qpos, qvel = simulator.rules, simulator.qpos, simulator.qvel
     library.mj_resetData(simulator.model, simulator.data)
     for i in range(len(qpos)):
-        qpos[i] += task.reset_noise * (2 * uniform(key, i) - 1)
+        qpos[i] += rules.reset_noise * (2 * uniform(key, i) - 1)
     for i in range(len(qvel)):
         index = len(qpos) + i
-        draw = normal(key, index) if task.normal_velocity_noise else 2 * uniform(key, index) - 1
-        qvel[i] = task.reset_noise * draw
+        draw = normal(key, index) if rules.normal_velocity_noise else 2 * uniform(key, index) - 1
+        qvel[i] = rules.reset_noise * draw
     library.mj_forward(simulator.model, simulator.data)
     _read_state(simulator, state)
 
@@ -89,7 +89,7 @@ def reset(simulator: Simulator, state: np.ndarray, key: int) -> None:
 def observe(simulator: Simulator, state: np.ndarray, observation: np.ndarray) -> None:
     """The state without its first coordinates, which say where on the floor the robot is."""
     short_loops()
-    hidden, limit = len(state) - len(observation), simulator.task.observed_speed_limit
+    hidden, limit = len(state) - len(observation), simulator.rules.observed_speed_limit
     for i in range(hidden, len(state)):
         is_speed = i >= len(simulator.qpos)
         observation[i - hidden] = min(limit, max(-limit, state[i])) if is_speed else state[i]
@@ -109,7 +109,7 @@ def step(
     simulator: Simulator, state: np.ndarray, action: np.ndarray, key: int, t: int
 ) -> tuple[float, bool]:
     short_loops()
-    task, effort = simulator.task, 0.0
+    rules, effort = simulator.rules, 0.0
     for i in range(len(action)):
         simulator.ctrl[i] = min(1.0, max(-1.0, action[i]))
         effort += simulator.ctrl[i] * simulator.ctrl[i]
@@ -117,8 +117,8 @@ def step(
         library.mj_step(simulator.model, simulator.data)
     velocity = (simulator.qpos[0] - state[0]) / simulator.step_seconds
     _read_state(simulator, state)
-    fallen = task.can_fall and not _hopper_is_healthy(state)
-    return velocity + (0.0 if fallen else task.alive_bonus) - task.control_cost * effort, fallen
+    fallen = rules.can_fall and not _hopper_is_healthy(state)
+    return velocity + (0.0 if fallen else rules.alive_bonus) - rules.control_cost * effort, fallen
 
 
 @cache

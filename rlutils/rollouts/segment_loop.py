@@ -16,7 +16,7 @@ from rlutils.worlds.compiling import kernel, short_loops
 from rlutils.worlds.streams import following_key
 
 
-class Progress(NamedTuple):
+class OpenEpisodes(NamedTuple):
     """How far each of N environments has come in its episode."""
 
     states: np.ndarray  # (N, state size)
@@ -24,7 +24,7 @@ class Progress(NamedTuple):
     totals: np.ndarray  # (N,): of the rewards so far
 
 
-class Outcomes(NamedTuple):
+class StepResults(NamedTuple):
     """What each step led to."""
 
     observations: np.ndarray  # (steps, d)
@@ -32,20 +32,27 @@ class Outcomes(NamedTuple):
     episode_returns: np.ndarray  # (steps,): NaN unless the episode ended
 
 
-def unstarted(count: int, state_size: int) -> Progress:
-    return Progress(np.zeros((count, state_size)), np.zeros(count, dtype=np.int64), np.zeros(count))
+def unstarted(count: int, state_size: int) -> OpenEpisodes:
+    return OpenEpisodes(
+        np.zeros((count, state_size)), np.zeros(count, dtype=np.int64), np.zeros(count)
+    )
 
 
 @cache
 def _segment_kernel(world: Any) -> Callable[..., None]:
     def play_segments(
-        tables: tuple, actor: Actor, chunk: Chunk, tape: Tape, progress: Progress, after: Outcomes
+        tables: tuple,
+        actor: Actor,
+        chunk: Chunk,
+        tape: Tape,
+        ongoing: OpenEpisodes,
+        after: StepResults,
     ) -> None:
         short_loops()
         observation, action, work = chunk.observation, chunk.action, chunk.work
         forward, with_log_prob = chunk.forward, True
         for n in range(chunk.first, chunk.stop):
-            state, t, total = progress.states[n], progress.times[n], progress.totals[n]
+            state, t, total = ongoing.states[n], ongoing.times[n], ongoing.totals[n]
             key, b = chunk.keys[n], n // chunk.episodes
             for row in range(tape.starts[n], tape.starts[n] + tape.lengths[n]):
                 if t == 0:
@@ -60,21 +67,25 @@ def _segment_kernel(world: Any) -> Callable[..., None]:
                 if terminated or t == chunk.horizon:
                     after.episode_returns[row] = total
                     key, t, total = following_key(key), 0, 0.0
-            chunk.keys[n], progress.times[n], progress.totals[n] = key, t, total
+            chunk.keys[n], ongoing.times[n], ongoing.totals[n] = key, t, total
 
     return kernel(play_segments, world)
 
 
-def run(job: Job, compiled: Compiled, progress: Progress, steps: int) -> tuple[Tape, Outcomes]:
-    """Advance `progress` and `job.keys` by `steps` steps, in place."""
+def run(
+    job: Job, compiled: Compiled, ongoing: OpenEpisodes, steps: int
+) -> tuple[Tape, StepResults]:
+    """Advance `ongoing` and `job.keys` by `steps` steps, in place."""
     count, rows = len(job.keys), len(job.keys) * steps
     tape = blank_tape(job, 0, np.full(count, steps))
     tape.lengths[:] = steps
-    after = Outcomes(np.empty_like(tape.observations), np.empty(rows, bool), np.full(rows, np.nan))
+    after = StepResults(
+        np.empty_like(tape.observations), np.empty(rows, bool), np.full(rows, np.nan)
+    )
     play = _segment_kernel(compiled.module)
 
     def work(first: int, stop: int) -> None:
-        play(compiled.tables, job.actor, new_chunk(job, 0, first, stop), tape, progress, after)
+        play(compiled.tables, job.actor, new_chunk(job, 0, first, stop), tape, ongoing, after)
 
     spread(work, count, rows * (SECONDS_PER_STEP + seconds_to_act(job.actor)))
     return tape, after

@@ -69,7 +69,7 @@ class Segments:
         self._batch = np.shape(seed)[:1]
         self._keys = episode_keys(seed, int(np.prod(self._batch)), self._environments)
         self._compiled = kernels.compiled(world)
-        self._progress = segment_loop.unstarted(len(self._keys), self._compiled.module.STATE_SIZE)
+        self._ongoing = segment_loop.unstarted(len(self._keys), self._compiled.module.STATE_SIZE)
 
     def play(self, policy: Softmax | Gaussian, steps: int) -> Segment:
         """The next `steps` steps of every environment."""
@@ -98,7 +98,7 @@ class Segments:
         job = Job(
             self._world, self._spaces, actor, self._keys, self._environments, self._horizon, record
         )
-        tape, after = segment_loop.run(job, self._compiled, self._progress, steps)
+        tape, after = segment_loop.run(job, self._compiled, self._ongoing, steps)
         cut = ~np.isnan(after.episode_returns)
         cut[steps - 1 :: steps] = True
         columns = (

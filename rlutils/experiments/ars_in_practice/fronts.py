@@ -18,7 +18,7 @@ LIMITS = np.array([16, 1000])  # The device's: pixels read, and parameters.
 class Candidate(NamedTuple):
     """A network that has been trained."""
 
-    settings: networks.Settings
+    settings: networks.Hyperparameters
     trained: networks.Trained
 
     @property
@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
         return np.array([self.settings.pixels, self.trained.size])
 
 
-def _candidate(settings: networks.Settings, seed: int) -> Candidate:
+def _candidate(settings: networks.Hyperparameters, seed: int) -> Candidate:
     return Candidate(settings, networks.train(settings, seed))
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError
-from rlutils.ppo import Runs, Settings, train
+from rlutils.ppo import History, Settings, train
 from rlutils.ppo.stacks import Stack
 from rlutils.rollouts import Rollouts, rollout
 
@@ -39,7 +39,7 @@ def final_returns(agents: Stack, episodes: int = 20) -> np.ndarray:
     return fresh_episodes(agents, episodes).returns.mean(axis=1)
 
 
-def pendulum_challenge(loss: Answer, **choices: Any) -> Runs:
+def pendulum_challenge(loss: Answer, **choices: Any) -> History:
     """`choices` are any of `Settings`, bar the world and the budget."""
     allowed = [field.name for field in fields(Settings) if field.name not in CHALLENGE]
     if refused := sorted(choices.keys() - allowed):

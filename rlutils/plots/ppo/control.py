@@ -7,7 +7,7 @@ from rlutils.experiments.ppo.control import final_returns, fresh_episodes
 from rlutils.plots import band, figure, scenes
 from rlutils.plots.curves import legend_beside
 from rlutils.plots.figures import BLUE, GREY
-from rlutils.ppo import Runs
+from rlutils.ppo import History
 from rlutils.ppo.stacks import Stack
 
 LABELS = {
@@ -18,7 +18,7 @@ LABELS = {
 }
 
 
-def _curves(axes: Axes, results: dict[str, Runs], reading: str, legend: bool) -> None:
+def _curves(axes: Axes, results: dict[str, History], reading: str, legend: bool) -> None:
     for name, runs in results.items():
         band(axes, runs.steps / 1000, getattr(runs, reading), name)
     axes.set(xlabel="thousands of steps", ylabel=LABELS[reading])
@@ -28,7 +28,7 @@ def _curves(axes: Axes, results: dict[str, Runs], reading: str, legend: bool) ->
         axes.legend().remove()
 
 
-def cartpole(results: dict[str, Runs]) -> None:
+def cartpole(results: dict[str, History]) -> None:
     description = "Returns and KL on CartPole, with and without clipping and reuse"
     with figure(description, 2, size=(10.5, 3.5)) as (left, right):
         _curves(left, results, "returns", legend=False)
@@ -36,7 +36,7 @@ def cartpole(results: dict[str, Runs]) -> None:
         legend_beside(right)
 
 
-def ablation(results: dict[str, Runs]) -> None:
+def ablation(results: dict[str, History]) -> None:
     panels = {
         "How quickly: mean over all of training": [
             np.nanmean(runs.returns, axis=1) for runs in results.values()
@@ -59,7 +59,7 @@ def ablation(results: dict[str, Runs]) -> None:
         legend_beside(both[1])
 
 
-def gauges(results: dict[str, Runs]) -> None:
+def gauges(results: dict[str, History]) -> None:
     with figure("Entropy, KL and explained variance during training", 3, size=(10.5, 3)) as panels:
         for axes, reading in zip(panels, ("entropy", "kl", "explained_variance"), strict=True):
             _curves(axes, results, reading, legend=axes is panels[-1])
