@@ -1,4 +1,7 @@
-"""Run independent tasks on the workers of a Dask scheduler."""
+"""Run independent tasks on the workers of a Dask scheduler.
+
+Dask is an extra, so it is imported only where it is used.
+"""
 
 import hashlib
 import importlib.util
@@ -13,6 +16,8 @@ from rlutils.errors import CourseError
 
 CONNECT_SECONDS = 5
 WAIT_FOR_WORKERS_SECONDS = 600
+TASKS_PER_THREAD = 4
+TASKS_BETWEEN_RECOUNTS = 100
 # A wheel carries the first two inside the package, and a checkout beside it.
 _NOT_THE_PACKAGE = {"solutions", "run.py", ".ipynb_checkpoints"}
 Item = TypeVar("Item")
@@ -34,10 +39,11 @@ class Cluster:
         running = distributed.as_completed(loop=self._client.loop)
         threads = 0
         for finished in itertools.count():
-            if finished % 100 == 0:
+            if finished % TASKS_BETWEEN_RECOUNTS == 0:  # Workers may join or leave.
                 threads = sum(self._client.nthreads().values())
             # Only a few tasks for each thread are in flight, so memory does not grow with the job.
-            for item in itertools.islice(numbered, max(0, 4 * max(threads, 1) - running.count())):
+            room = TASKS_PER_THREAD * max(threads, 1) - running.count()
+            for item in itertools.islice(numbered, max(room, 0)):
                 running.add(self._client.submit(task, item, pure=False))
             if running.is_empty():
                 return

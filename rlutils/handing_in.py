@@ -1,4 +1,7 @@
-"""`check_saved`, which the last cell of every notebook calls."""
+"""`check_saved`, which the last cell of every notebook calls.
+
+The grader runs that cell too, so what only a student's own run needs is imported where it is used.
+"""
 
 import json
 import os
@@ -18,15 +21,15 @@ def check_saved(notebook: str) -> None:
 
     It does nothing unless a person runs it in Jupyter: not in the grader, and not in a script.
     """
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if not hasattr(shell, "kernel") or os.environ.get("NBGRADER_EXECUTION"):
         return
     if notebook not in recorded_exercises():
         raise CourseError(f"No notebook is called {notebook!r}.")
     if "google.colab" in sys.modules:
         _check_in_colab(notebook)
-    elif path := _saved_file(notebook, shell.user_ns):  # type: ignore[union-attr]
-        _check_file(path, notebook, shell.user_ns["In"])  # type: ignore[union-attr]
+    elif path := _saved_file(notebook, shell.user_ns):
+        _check_file(path, notebook, shell.user_ns["In"])
     else:
         print(f"○ {Path.cwd()} holds no saved copy of this notebook. Save it, and run this again.")
 
@@ -36,7 +39,8 @@ def _check_file(path: Path, notebook: str, history: list[str]) -> None:
     from rlutils.updating.folder import is_outdated
 
     minutes = max(0, time.time() - path.stat().st_mtime) // 60
-    print(f"{path.name}, as it was saved {f'{minutes:.0f} min ago' if minutes else 'just now'}:")
+    when = f"{minutes:.0f} min ago" if minutes else "just now"
+    print(f"{path.name}, as it was saved {when}:")
     report(path)
     if unsaved := _unsaved(read_cells(path.read_bytes()), notebook, history):
         print(

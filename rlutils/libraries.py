@@ -30,6 +30,8 @@ def require_torch() -> None:
 def provide_torch() -> None:
     """Install PyTorch, if it is missing from an environment that `run.py` made."""
     if not (find_spec("torch") or HOW_TO_GET_TORCH in os.environ) and find_spec("rlcourse"):
+        # The one use of `rlcourse`, which Colab lacks. The installer cannot live in this package:
+        # `run.py` needs it before the libraries that importing `rlutils` takes are there.
         from rlcourse._setup.on_demand import add_pytorch
 
         try:

@@ -11,7 +11,7 @@ import numpy as np
 from rlutils.ars.answers import PassedAnswers, given_answers
 from rlutils.ars.search import SCORING, Method, Runs, generator, start
 from rlutils.ars.sweeps import stretches
-from rlutils.ars.tasks import TASKS
+from rlutils.ars.tasks import TASKS, PaperSettings
 from rlutils.checks.trials import Answer
 from rlutils.errors import CourseError, whole_number
 from rlutils.files import write_atomically
@@ -127,20 +127,20 @@ def train_task(
         print(f"Training {task.world} up to iteration {iterations}, saving to {path}.", flush=True)
     checkpoint = train(method, checkpoint, iterations, path, scheduler)
     runs, returns = checkpoint.runs, final_returns(method, checkpoint.runs)
-    print(
-        f"After {checkpoint.episodes[-1]:,} training episodes for each seed, the returns of "
-        f"{FINAL_EPISODES} episodes of Gymnasium's {task.world} are:"
-    )
-    _report(checkpoint, returns, task.threshold)
+    _report(task, checkpoint, returns)
     best = returns.mean(axis=1).argmax()
     return method.policy(runs.theta[best], runs.mean[best], runs.var[best])
 
 
-def _report(checkpoint: Checkpoint, returns: np.ndarray, threshold: float) -> None:
+def _report(task: PaperSettings, checkpoint: Checkpoint, returns: np.ndarray) -> None:
+    print(
+        f"After {checkpoint.episodes[-1]:,} training episodes for each seed, the returns of "
+        f"{FINAL_EPISODES} episodes of Gymnasium's {task.world} are:"
+    )
     template = "{:>4}{:>8}{:>8}{:>11}  {}"
     print(template.format("seed", "mean", "std", "threshold", "first reached in a test"))
     for seed, final, tests in zip(checkpoint.runs.seeds, returns, checkpoint.scores, strict=True):
-        reached = checkpoint.episodes[tests >= threshold]
+        reached = checkpoint.episodes[tests >= task.threshold]
         when = f"after {reached[0]:,} episodes" if len(reached) else "not yet"
-        numbers = (f"{each:z.0f}" for each in (final.mean(), final.std(), threshold))
+        numbers = (f"{each:z.0f}" for each in (final.mean(), final.std(), task.threshold))
         print(template.format(seed, *numbers, when))

@@ -17,9 +17,15 @@ class PaperSettings(NamedTuple):
     alive_bonus: float = 0.0
 
     def method(self, ars_update: Answer, update_moments: Answer) -> Method:
-        settings = self.step_size, self.noise, self.directions, self.top_b
         return Method(
-            self.world, ars_update, *settings, update_moments, alive_bonus=self.alive_bonus
+            self.world,
+            ars_update,
+            step_size=self.step_size,
+            noise=self.noise,
+            directions=self.directions,
+            top_b=self.top_b,
+            update_moments=update_moments,
+            alive_bonus=self.alive_bonus,
         )
 
 

@@ -1,4 +1,8 @@
-"""Playing a batch of steps for each agent of a stack."""
+"""Playing a batch of steps for each agent of a stack.
+
+`Batch` comes from the checks, which hand the same class to a student's update, and cannot import
+this package: they must load without PyTorch.
+"""
 
 from collections.abc import Sequence
 

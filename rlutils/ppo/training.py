@@ -95,9 +95,10 @@ def train(loss: Answer, settings: Settings, seeds: Sequence[int]) -> History:
         learner.update(batch, 1 - iteration / settings.iterations if settings.anneal else 1.0)
         readings.append([collector.returns, *_gauges(agents, batch)])
         if iteration == 1:  # The first one includes PyTorch's warming up.
-            _warn_if_slow(loss, learner.seconds_in_loss * settings.iterations)
+            _warn_if_slow(learner.seconds_in_loss * settings.iterations)
     steps = settings.batch_size * np.arange(1, settings.iterations + 1)
-    return History(steps, agents, *np.transpose(readings, (1, 2, 0)))
+    curves = np.stack(readings, axis=-1)  # (4, runs, iterations)
+    return History(steps, agents, *curves)
 
 
 def explained_variance(targets: np.ndarray, errors: np.ndarray) -> np.ndarray:
@@ -107,6 +108,7 @@ def explained_variance(targets: np.ndarray, errors: np.ndarray) -> np.ndarray:
 
 
 def _gauges(agents: Stack, batch: Batch) -> list[np.ndarray]:
+    """Each run's entropy, KL and explained variance, as `History` describes them."""
     log_ratios = (
         agents.likelihood(batch.observations, batch.actions).log_probs - batch.old_log_probs
     )
@@ -119,7 +121,7 @@ def _gauges(agents: Stack, batch: Batch) -> list[np.ndarray]:
     ]
 
 
-def _warn_if_slow(loss: Answer, seconds: float) -> None:
+def _warn_if_slow(seconds: float) -> None:
     if seconds > PATIENCE_SECONDS:
         say(
             f"! This training will spend about {seconds / 60:.0f} min in your policy loss. If that "

@@ -1,6 +1,5 @@
 """What a backend receives and what it hands back: `run(job: Job) -> Tape`."""
 
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -42,34 +41,46 @@ class Tape(NamedTuple):
     scores: np.ndarray  # (steps, A·d)
 
 
-@cache
-def _columns(spaces: Spaces, record: frozenset[str], state_size: int) -> list[tuple[bool, int]]:
-    """Whether each of PER_STEP is recorded, and its width."""
-    d = spaces.observations
-    widths = state_size, d, spaces.action_width, 1, 1, spaces.actions * d
-    return [(name in record, width) for name, width in zip(PER_STEP, widths, strict=True)]
+def first_rows(lengths: np.ndarray) -> np.ndarray:
+    """Where each episode starts, when episodes of these lengths lie end to end."""
+    return lengths.cumsum() - lengths
+
+
+def _widths(spaces: Spaces, state_size: int) -> dict[str, int]:
+    """How many numbers each of PER_STEP holds for one step."""
+    return {
+        "states": state_size,
+        "observations": spaces.observations,
+        "actions": spaces.action_width,
+        "rewards": 1,
+        "log_probs": 1,
+        "scores": spaces.actions * spaces.observations,
+    }
 
 
 def bytes_per_step(job: Job, state_size: int) -> int:
-    return 8 * sum([width for kept, width in _columns(job.spaces, job.record, state_size) if kept])
+    widths = _widths(job.spaces, state_size)
+    return 8 * sum(width for name, width in widths.items() if name in job.record)
 
 
 def blank_tape(job: Job, state_size: int, lengths: np.ndarray | None = None) -> Tape:
     """A tape with room for episodes of these lengths, or for no steps if they are not given."""
     count, d = len(job.keys), job.spaces.observations
     steps = 0 if lengths is None else int(lengths.sum())
-    shapes = [(steps * kept, width) for kept, width in _columns(job.spaces, job.record, state_size)]
     if steps and steps * bytes_per_step(job, state_size) > MAX_RECORDING_BYTES:
         raise CourseError(
             f"Recording these {steps:,} steps would take over {MAX_RECORDING_BYTES >> 30} GB. "
             "Play fewer episodes in one call, or record less."
         )
     return Tape(
-        np.empty(count),
-        np.empty(count, dtype=np.int64),
-        np.empty(count, dtype=bool),
-        np.zeros((count * ("moments" in job.record), 2, d)),
-        np.empty((count * ("final_observations" in job.record), d)),
-        np.zeros(count, dtype=np.int64) if lengths is None else lengths.cumsum() - lengths,
-        *map(np.empty, shapes),
+        returns=np.empty(count),
+        lengths=np.empty(count, dtype=np.int64),
+        terminated=np.empty(count, dtype=bool),
+        sums=np.zeros((count if "moments" in job.record else 0, 2, d)),
+        final_observations=np.empty((count if "final_observations" in job.record else 0, d)),
+        starts=np.zeros(count, dtype=np.int64) if lengths is None else first_rows(lengths),
+        **{
+            name: np.empty((steps if name in job.record else 0, width))
+            for name, width in _widths(job.spaces, state_size).items()
+        },
     )

@@ -33,6 +33,7 @@ def _affine(weights: np.ndarray, inputs: np.ndarray, units: np.ndarray) -> None:
         x0, x1, x2, x3 = inputs[i], inputs[i + 1], inputs[i + 2], inputs[i + 3]
         for h in range(width):
             units[h] = units[h] + w0[h] * x0 + w1[h] * x1 + w2[h] * x2 + w3[h] * x3
+    # The inputs that are left, and then the bias, whose input is 1.
     for i in range(fan - fan % 4, fan + 1):
         row, x = weights[i * width :], inputs[i] if i < fan else 1.0
         for h in range(width):
@@ -41,11 +42,12 @@ def _affine(weights: np.ndarray, inputs: np.ndarray, units: np.ndarray) -> None:
 
 def _forward(weights: Any, widths: Any, layers: int, relu: int, work: Any) -> None:
     """`work` holds the inputs, and receives the outputs and then each hidden layer."""
+    # Where a layer's weights begin, and in `work`, where its inputs and the unused part begin.
     first, source, free = 0, 0, widths[0] + widths[layers]
     for layer in range(layers):
         fan, width, last = widths[layer], widths[layer + 1], layer == layers - 1
-        stop, scratch = first + (fan + 1) * width, numba.carray(work, free + width * (not last))
-        target = widths[0] if last else free
+        stop, target = first + (fan + 1) * width, widths[0] if last else free
+        scratch = numba.carray(work, free if last else free + width)
         units = scratch[target : target + width]
         _affine(numba.carray(weights, stop)[first:], scratch[source : source + fan], units)
         if not last:

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlutils.rollouts.acting import act, note, work_size
-from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape, bytes_per_step
+from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape, bytes_per_step, first_rows
 from rlutils.rollouts.layers import forward_address
 from rlutils.rollouts.policies import Actor
 from rlutils.rollouts.threads import spread
@@ -116,7 +116,7 @@ def run_kernel(
 
 def _compacted(tape: Tape) -> Tape:
     """Drop the unused rows that follow each chunk's episodes."""
-    starts = tape.lengths.cumsum() - tape.lengths
+    starts = first_rows(tape.lengths)
     used = (tape.starts - starts).repeat(tape.lengths)
     used += np.arange(len(used))
     records = {name: getattr(tape, name) for name in PER_STEP}

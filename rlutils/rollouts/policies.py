@@ -107,11 +107,12 @@ def pack(policy: Policy, spaces: Spaces) -> tuple[Actor, tuple[int, ...]]:
 
 
 def _check_activation(policy: Policy, is_network: bool) -> None:
-    if policy.activation is None and not (is_network and isinstance(policy.hidden, tuple | list)):
-        return
-    if not is_network:
+    is_given = policy.activation is not None
+    if is_given and not is_network:
         raise CourseError("A linear policy has no `activation`: give `hidden` too, or neither.")
-    check_activation(policy.activation)
+    # Only `hidden=H` has a default.
+    if is_network and (is_given or isinstance(policy.hidden, tuple | list)):
+        check_activation(policy.activation)
 
 
 def check_activation(activation: object) -> None:
@@ -134,7 +135,7 @@ def _normalisation(policy: Policy, shape: tuple[int, int]) -> tuple[np.ndarray, 
     if policy.mean is None or policy.var is None:
         raise CourseError("To normalise observations, give the policy both `mean` and `var`.")
     var = _per_policy("var", policy.var, shape)
-    scale = (var >= MIN_VARIANCE) / np.sqrt(np.maximum(var, MIN_VARIANCE))
+    scale = 1 / np.sqrt(np.where(var < MIN_VARIANCE, np.inf, var))
     return _per_policy("mean", policy.mean, shape), scale
 
 

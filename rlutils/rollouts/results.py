@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rlutils.errors import CourseError
-from rlutils.rollouts.job import Job, Tape
+from rlutils.rollouts.job import Job, Tape, first_rows
 from rlutils.worlds.tables import TABULAR_WORLDS
 
 
@@ -103,13 +103,13 @@ class Rollouts:
         self._require("moments")
         steps = self.lengths.sum(axis=-1)
         sums = self._tape.sums.reshape(*self.returns.shape, 2, -1).sum(axis=-3)
-        mean, square = (sums[..., power, :] / steps[..., None] for power in range(2))
-        return Moments(steps, mean, np.maximum(square - mean**2, 0))
+        mean, mean_square = sums[..., 0, :] / steps[..., None], sums[..., 1, :] / steps[..., None]
+        return Moments(steps, mean, np.maximum(mean_square - mean**2, 0))
 
     @property
     def starts(self) -> np.ndarray:
         """(B·E,): each episode's first row. `np.add.reduceat(rows, starts)` sums by episode."""
-        return self._tape.lengths.cumsum() - self._tape.lengths
+        return first_rows(self._tape.lengths)
 
     @property
     def times(self) -> np.ndarray:

@@ -77,7 +77,7 @@ def run(
 ) -> tuple[Tape, StepResults]:
     """Advance `ongoing` and `job.keys` by `steps` steps, in place."""
     count, rows = len(job.keys), len(job.keys) * steps
-    tape = blank_tape(job, 0, np.full(count, steps))
+    tape = blank_tape(job, state_size=0, lengths=np.full(count, steps))
     tape.lengths[:] = steps
     after = StepResults(
         np.empty_like(tape.observations), np.empty(rows, bool), np.full(rows, np.nan)
@@ -85,7 +85,8 @@ def run(
     play = _segment_kernel(compiled.module)
 
     def work(first: int, stop: int) -> None:
-        play(compiled.tables, job.actor, new_chunk(job, 0, first, stop), tape, ongoing, after)
+        chunk = new_chunk(job, state_size=0, first=first, stop=stop)  # `ongoing` has the states.
+        play(compiled.tables, job.actor, chunk, tape, ongoing, after)
 
     spread(work, count, rows * (SECONDS_PER_STEP + seconds_to_act(job.actor)))
     return tape, after

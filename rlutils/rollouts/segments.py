@@ -85,7 +85,7 @@ class Segments:
     def _play(
         self, policy: Softmax | Gaussian, steps: int, record: frozenset[str]
     ) -> tuple[Segment, np.ndarray]:
-        from rlutils.rollouts import segment_loop
+        from rlutils.rollouts import segment_loop  # Here, because it imports Numba.
 
         actor, batch = pack(policy, self._spaces)
         record = checked_records(record, policy)
@@ -101,15 +101,15 @@ class Segments:
         tape, after = segment_loop.run(job, self._compiled, self._ongoing, steps)
         cut = ~np.isnan(after.episode_returns)
         cut[steps - 1 :: steps] = True
-        columns = (
-            tape.observations,
-            tape.actions[:, 0].astype(int) if self._spaces.discrete else tape.actions,
-            tape.log_probs[:, 0],
-            tape.rewards[:, 0],
-            after.observations,
-            after.terminated,
-            cut & ~after.terminated,
-            after.episode_returns,
+        flat = Segment(
+            observations=tape.observations,
+            actions=tape.actions[:, 0].astype(int) if self._spaces.discrete else tape.actions,
+            log_probs=tape.log_probs[:, 0],
+            rewards=tape.rewards[:, 0],
+            next_observations=after.observations,
+            terminated=after.terminated,
+            truncated=cut & ~after.terminated,
+            episode_returns=after.episode_returns,
         )
         shape = (*batch, self._environments, steps)
-        return Segment(*(rows.reshape(shape + rows.shape[1:]) for rows in columns)), tape.scores
+        return Segment(*(rows.reshape(shape + rows.shape[1:]) for rows in flat)), tape.scores

@@ -1,16 +1,18 @@
 """Share a range of episodes among threads that sleep when there is nothing to do."""
 
+import math
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 from rlutils.worlds.compiling import THREADS
 
 # Waking a thread pays only for this much work.
 SECONDS_PER_THREAD = 2e-4
 # Work returns to Python this often, so that Ctrl-C is heard.
-SECONDS_PER_CHUNK = 0.1
+MAX_SECONDS_PER_CHUNK = 0.1
+# A few chunks for each thread even out episodes of unequal length, unless they would be tiny.
+CHUNKS_PER_THREAD, MIN_SECONDS_PER_CHUNK = 8, 1e-3
 
 _pool = ThreadPoolExecutor(THREADS, thread_name_prefix="rollout")
 
@@ -24,18 +26,18 @@ def spread(work: Callable[[int, int], None], count: int, seconds: float) -> None
         work(0, count)
         return
     threads = min(THREADS, count, int(seconds / SECONDS_PER_THREAD))
-    # A few chunks for each thread even out episodes of unequal length.
-    wanted = max(int(seconds / SECONDS_PER_CHUNK), min(8 * threads, int(seconds / 1e-3)), threads)
-    size = -(-count // wanted)
+    to_even_out = min(CHUNKS_PER_THREAD * threads, int(seconds / MIN_SECONDS_PER_CHUNK))
+    wanted = max(threads, to_even_out, int(seconds / MAX_SECONDS_PER_CHUNK))
+    size = math.ceil(count / wanted)
     chunks = deque((first, min(first + size, count)) for first in range(0, count, size))
 
     def drain() -> None:
         while chunks:
-            chunk = None
-            with suppress(IndexError):  # Another thread took the last one.
+            try:
                 chunk = chunks.popleft()
-            if chunk:
-                work(*chunk)
+            except IndexError:  # Another thread took the last one.
+                return
+            work(*chunk)
 
     helpers = [_pool.submit(drain) for _ in range(threads - 1)]
     try:

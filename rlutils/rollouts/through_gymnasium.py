@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import gymnasium
 import numpy as np
@@ -13,7 +14,7 @@ from joblib.externals.loky import get_reusable_executor
 
 from rlutils.errors import CourseError
 from rlutils.rollouts.acting import act, note, work_size
-from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape
+from rlutils.rollouts.job import PER_STEP, Job, Tape, blank_tape, first_rows
 from rlutils.rollouts.layers import forward_address
 from rlutils.rollouts.policies import Actor
 from rlutils.worlds.compiling import THREADS, kernel, short_loops
@@ -73,7 +74,7 @@ def _part(job: Job, first: int, stop: int) -> Job:
 
 def _joined(tapes: list[Tape]) -> Tape:
     tape = Tape(*map(np.concatenate, zip(*tapes, strict=True)))
-    return tape._replace(starts=tape.lengths.cumsum() - tape.lengths)
+    return tape._replace(starts=first_rows(tape.lengths))
 
 
 def _play(world: EnvSpec | TabularMDP, job: Job) -> tuple[list[Tape], float]:
@@ -107,26 +108,34 @@ def _decide(
     note(record, 0, t, observation, observation, work, action, log_prob)
 
 
+def _from_space(space: gymnasium.Space) -> Callable[[Any], Any]:
+    """What turns an observation into a vector. `flatten` would copy one that is so already."""
+    is_vector = isinstance(space, Box) and len(space.shape) == 1
+    return np.asarray if is_vector else partial(flatten, space)
+
+
+def _into_space(space: Any) -> Callable[[np.ndarray], Any]:
+    """What turns a policy's action into one of this Discrete or Box space."""
+    if isinstance(space, Discrete):
+        first = int(space.start)
+        return lambda action: first + int(action[0])
+    return lambda action: (
+        action.reshape(space.shape).clip(space.low, space.high).astype(space.dtype)
+    )
+
+
 def _episode(env: gymnasium.Env, job: Job) -> Tape:
-    tape = blank_tape(job, 0, np.array([job.horizon]))
+    tape = blank_tape(job, state_size=0, lengths=np.array([job.horizon]))
     actor, arrays, key = tuple(job.actor), tuple(tape), int(job.keys[0])
     observation, action = np.empty(job.spaces.observations), np.empty(job.spaces.action_width)
     work, forward = np.empty(work_size(job)), forward_address(job.actor)
-    observed, actions = env.observation_space, env.action_space
-    is_vector = isinstance(observed, Box) and len(observed.shape) == 1
-    flat: Callable = np.asarray if is_vector else partial(flatten, observed)
-    first_action = int(actions.start) if isinstance(actions, Discrete) else 0
-    box = actions if isinstance(actions, Box) else None
+    flat, for_env = _from_space(env.observation_space), _into_space(env.action_space)
     rewards = []
     seen, _ = env.reset(seed=key)
     for t in range(job.horizon):
         observation[:] = flat(seen)
         _decide(actor, arrays, forward, key, t, observation, work, action)
-        seen, reward, terminated, truncated, _ = env.step(
-            first_action + int(action[0])
-            if box is None
-            else action.reshape(box.shape).clip(box.low, box.high).astype(box.dtype)
-        )
+        seen, reward, terminated, truncated, _ = env.step(for_env(action))
         rewards.append(float(reward))
         if terminated or truncated:
             break

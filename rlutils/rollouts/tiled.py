@@ -92,11 +92,12 @@ def evaluate_tiled(
     """(episodes,): one policy's returns on Gymnasium's own environment."""
     outputs = _theta(table, policy).T[table].sum(axis=2)
     rng, returns = np.random.default_rng(seed), np.zeros(episodes)
+    noise_scale = 1.0 if isinstance(policy, Softmax) else 0.0
     with gymnasium.make(WORLD) as env:
         for episode in range(episodes):
             state, _ = env.reset(seed=int(rng.integers(2**32)))
             # The largest of logits plus Gumbel noise is a draw from their softmax.
-            for noise in rng.gumbel(size=(HORIZON, 3)) * isinstance(policy, Softmax):
+            for noise in noise_scale * rng.gumbel(size=(HORIZON, 3)):
                 action = (outputs[_cell(*state.tolist(), len(table))] + noise).argmax()
                 state, reward, terminated, _, _ = env.step(int(action))
                 returns[episode] += float(reward)

@@ -52,4 +52,8 @@ class LQREnv(CompiledEnv):
     """`rlutils/LQR-v0`: three states, three controls, 300 steps."""
 
     def __init__(self) -> None:
-        super().__init__(__name__, *(Box(-LIMIT, LIMIT, (3,), np.float64) for _ in range(2)))
+        super().__init__(
+            __name__,
+            observation_space=Box(-LIMIT, LIMIT, (3,), np.float64),
+            action_space=Box(-LIMIT, LIMIT, (3,), np.float64),
+        )

@@ -3,6 +3,9 @@
 Each foot follows a half-ellipse, its locus: backwards along the ground, then forwards through the
 air. Diagonal feet move together, half a period from the other pair. The robot, its parameter
 values and its speeds are our own, not the AIBO's.
+
+A pose is MuJoCo's `qpos`: the body's x, y and z (0 to 2), the w, x, y and z of its quaternion
+(3 to 6), and the twelve joint angles.
 """
 
 from functools import cache

@@ -12,6 +12,7 @@ STATE_SIZE = 1
 def _draw(cumulative: np.ndarray, key: int, index: int) -> int:
     """The first state whose running sum exceeds a uniform draw, or S if none does."""
     draw = uniform(key, index)
+    # A binary search that adds its comparisons: a branch on a random draw is often mispredicted.
     low, size = 0, len(cumulative)
     while size > 1:
         half = size >> 1
