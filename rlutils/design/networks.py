@@ -11,8 +11,10 @@ import numpy as np
 from sklearn.datasets import load_digits
 from sklearn.model_selection import train_test_split
 
+from rlutils.adam import Adam
+
 TRAINING_IMAGES, EPOCHS, BATCH, CLASSES = 600, 12, 100, 10
-MEAN_DECAY, SQUARE_DECAY, TINY = 0.9, 0.999, 1e-8  # Adam's usual constants
+EPSILON = 1e-8  # Adam's
 # Pixels read, hidden units, learning rate and weight penalty, each on a logarithmic scale.
 LOWEST_SETTINGS, HIGHEST_SETTINGS = np.array([4, 2, 1e-3, 1e-4]), np.array([64, 64, 1, 10])
 
@@ -66,7 +68,7 @@ def fit(settings: Hyperparameters, seed: int) -> tuple[np.ndarray, np.ndarray]:
     rng, shapes = np.random.RandomState(seed), [(pixels, units), (units, CLASSES)]
     starts = [np.sqrt(6 / (m + n)) * rng.uniform(-1, 1, (m + 1) * n) for m, n in shapes]
     flat = np.concatenate(starts, dtype=np.float32)
-    gradient, mean, square, decay = np.zeros((4, len(flat)), dtype=np.float32)
+    gradient, decay = np.zeros((2, len(flat)), dtype=np.float32)
     first, second = _layers(flat, settings)
     first_gradient, second_gradient = _layers(gradient, settings)
     for layer in _layers(decay, settings):
@@ -77,7 +79,9 @@ def fit(settings: Hyperparameters, seed: int) -> tuple[np.ndarray, np.ndarray]:
     )
     batches = [(x.copy(), y.copy()) for x, y in zip(inputs, wanted, strict=True)]
     hidden = np.ones((units + 1, BATCH), dtype=np.float32)
-    for step, (images, labels) in enumerate(batches * EPOCHS, start=1):
+    # The gradient is a sum over the batch, not a mean. That cancels in Adam, except beside ε.
+    adam = Adam(flat, epsilon=BATCH * EPSILON, epsilon_first=True)
+    for images, labels in batches * EPOCHS:
         active = np.maximum(first.T @ images, 0, out=hidden[:-1])
         logits = second.T @ hidden
         odds = np.exp(logits - logits.max(axis=0))
@@ -85,11 +89,7 @@ def fit(settings: Hyperparameters, seed: int) -> tuple[np.ndarray, np.ndarray]:
         np.dot(hidden, errors.T, out=second_gradient)
         np.dot(images, (second[:-1] @ errors * (active > 0)).T, out=first_gradient)
         gradient += decay * flat
-        mean += (1 - MEAN_DECAY) * (gradient - mean)
-        square += (1 - SQUARE_DECAY) * (gradient * gradient - square)
-        rate = learning_rate * (1 - SQUARE_DECAY**step) ** 0.5 / (1 - MEAN_DECAY**step)
-        # The gradient is a sum over the batch, not a mean. That cancels here, except beside TINY.
-        flat -= rate * mean / (np.sqrt(square) + BATCH * TINY)
+        adam.step(gradient, learning_rate)
     return first, second
 
 

@@ -64,29 +64,3 @@ def _orthogonal(rng: np.random.Generator, rows: int, columns: int) -> np.ndarray
     q, r = np.linalg.qr(rng.normal(size=(max(rows, columns), min(rows, columns))))
     q *= np.sign(np.diag(r))
     return q if rows >= columns else q.T
-
-
-class Adam:
-    """As in PyTorch, with the ε that Stable-Baselines3 gives it. It works in place."""
-
-    FORGET_MEAN, FORGET_SQUARE, EPSILON = 0.1, 0.001, 1e-5
-
-    def __init__(self, parameters: np.ndarray) -> None:
-        self._parameters, self._count = parameters, 0
-        self._mean, self._square, self._work = np.zeros((3, *parameters.shape), parameters.dtype)
-
-    def step(self, gradient: np.ndarray, step_size: float) -> None:
-        self._count += 1
-        work = self._work
-        self._mean *= 1 - self.FORGET_MEAN
-        self._mean += gradient
-        self._square *= 1 - self.FORGET_SQUARE
-        self._square += np.square(gradient, out=work)
-        # These are weighted sums, not yet means. The weights' totals turn them into means.
-        mean_total = (1 - (1 - self.FORGET_MEAN) ** self._count) / self.FORGET_MEAN
-        root_total = math.sqrt((1 - (1 - self.FORGET_SQUARE) ** self._count) / self.FORGET_SQUARE)
-        np.sqrt(self._square, out=work)
-        work += self.EPSILON * root_total
-        np.divide(self._mean, work, out=work)
-        work *= step_size * root_total / mean_total
-        self._parameters -= work

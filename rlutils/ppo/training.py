@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlutils.adam import Adam
 from rlutils.checks.explaining import ORANGE
 from rlutils.checks.interactive import say
 from rlutils.checks.trials import Answer
 from rlutils.lockstep import checked_seeds
 from rlutils.ppo.batches import Batch, Collector
 from rlutils.ppo.losses import MAX_LOG_RATIO, loss_and_slopes
-from rlutils.ppo.networks import Adam
 from rlutils.ppo.settings import VALUE_WEIGHT, Settings
 from rlutils.ppo.stacks import Stack
 from rlutils.progress import progress

@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit, log_expit, logit
 
+from rlutils.adam import Adam
 from rlutils.checks.trials import Answer
 from rlutils.experiments.targets import corridor_return
 from rlutils.ppo.losses import loss_and_slopes
-from rlutils.ppo.networks import Adam
 from rlutils.worlds import short_corridor
 
 RIGHT = np.linspace(0.02, 0.98, 193)
