@@ -10,7 +10,7 @@ from rlutils.rollouts.job import Job, Tape, blank_tape
 from rlutils.rollouts.policies import GREEDY
 from rlutils.rollouts.threads import spread
 from rlutils.worlds import cartpole
-from rlutils.worlds.compiling import inlined, kernel, short_loops
+from rlutils.worlds.compiling import inlined, kernel
 
 LANES = 16
 SECONDS_PER_STEP = 2e-9
@@ -105,7 +105,6 @@ def _play(
     results: tuple,
 ) -> None:
     """Play episodes n onwards. A lane takes the next one as soon as its own ends."""
-    short_loops()
     width = busy = min(LANES, len(keys) - n)
     for j in range(width):
         _begin(lanes[j:], policies, n // episodes, n, keys[n])

@@ -1,5 +1,6 @@
 """What a backend receives and what it hands back: `run(job: Job) -> Tape`."""
 
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +47,7 @@ def first_rows(lengths: np.ndarray) -> np.ndarray:
     return lengths.cumsum() - lengths
 
 
+@cache
 def _widths(spaces: Spaces, state_size: int) -> dict[str, int]:
     """How many numbers each of PER_STEP holds for one step."""
     return {
