@@ -30,7 +30,7 @@ def measure() -> Iterator[Row]:
         download, _ = write_sample_class(folder, STUDENTS, ["05"], "moodle", 2, outputs=True)
         with open_books(folder / "course", create=True) as books:
             started = time.perf_counter()
-            taking_in.take_in(books, download, None, [], None, None)
+            taking_in.take_in(books, download)
             due = grading_run.align(books)
             jobs = [grading_run.job_for(books, each.hand_in.version) for each in due]
             timed("intake", STUDENTS, started)

@@ -85,7 +85,15 @@ def grade(
             taking_in.withdraw(books, submissions)
             numbers = []
         else:
-            numbers = taking_in.take_in(books, submissions, roster, chosen, pairs, timezone, force)
+            numbers = taking_in.take_in(
+                books,
+                submissions,
+                roster=roster,
+                notebooks=chosen,
+                pairs=pairs,
+                timezone=timezone,
+                reread=force,
+            )
         _say_reading(books, numbers)
         if submissions and not (withdraw or numbers):
             say("No new submissions were found there.")

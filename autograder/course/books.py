@@ -82,7 +82,7 @@ def open_books(root: Path, *, create: bool = False, recover: bool = False) -> It
         if course.format < FORMAT:
             migration.fetch_stray_gradebook(course)
         with database.open_gradebook(course) as gradebook:
-            if migration.is_due(course, gradebook):
+            if migration.is_needed(course, gradebook):
                 migration.from_format_1(course, gradebook)
             course.format = FORMAT
             yield Books(course, gradebook, reread=recover)

@@ -11,9 +11,14 @@ from autograder.entities import some
 from autograder.term.term import Member, Term
 from rlutils.submissions.statuses import Status
 
+_ROUNDING = 0.02
+"""How far a late penalty may stray from its old share of the marks, and be the same."""
+
 
 @dataclass(frozen=True)
 class Published:
+    """One person's mark for one notebook, as the last run gave it out."""
+
     student: str
     notebook: str
     work: str
@@ -73,10 +78,8 @@ class Changes:
         now = Published.of(member.student.id, work)
         self._now.append(now)
         for before in (_with_marking_since(each, now, work) for each in earlier):
-            is_news = (
-                before.score != now.score
-                or Status.RECHECK in dict(now.ruled.items() - before.ruled.items()).values()
-            )
+            new_rulings = {ruling for _, ruling in now.ruled.items() - before.ruled.items()}
+            is_news = before.score != now.score or Status.RECHECK in new_rulings
             if is_news and (why := "; ".join(_reasons(before, now, member, work, len(earlier)))):
                 self.found.append(Change(now.student, now.notebook, before.score, now.score, why))
 
@@ -91,12 +94,13 @@ class Changes:
 
 
 def _with_marking_since(before: Published, now: Published, work: Work) -> Published:
+    """What was published, as if the manual marks given since had been in it."""
     if before.work != now.work or before.raw_score is None or not before.scores:
         return before
     marked = (
-        i.task.name
-        for i in work.items
-        if i.mark.status == Status.MARKED and i.task.name not in before.ruled
+        item.task.name
+        for item in work.items
+        if item.mark.status == Status.MARKED and item.task.name not in before.ruled
     )
     raw = before.raw_score + sum(now.scores[task] - before.scores.get(task, 0.0) for task in marked)
     penalty = before.penalty * raw / before.raw_score if before.raw_score else now.penalty
@@ -126,7 +130,7 @@ def _reasons(
         elif ruling or before.ruled[task] != Status.RECHECK:
             yield f"`{task}` is {ruling or 'restored'}"
     share = before.penalty / before.raw_score if before.raw_score else 0.0
-    if abs(share * (now.raw_score or 0.0) - now.penalty) > 0.02:
+    if abs(share * (now.raw_score or 0.0) - now.penalty) > _ROUNDING:
         yield f"the late penalty was {before.penalty:g} and is {now.penalty:g}"
 
 

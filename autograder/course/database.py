@@ -95,18 +95,20 @@ def register_assignments(
     for assignment in assignments:
         name = assignment.name
         if name not in known:
-            known[name] = insert(
+            known[name] = _insert(
                 gradebook, api.Assignment, name=name, course_id=gradebook.course_id
             )
         notebook = db.scalar(
             sql.select(api.Notebook.id).filter_by(name=name, assignment_id=known[name])
         )
-        notebook = notebook or insert(gradebook, api.Notebook, name=name, assignment_id=known[name])
+        notebook = notebook or _insert(
+            gradebook, api.Notebook, name=name, assignment_id=known[name]
+        )
         _register_cells(course, gradebook, notebook, assignment)
     db.commit()
 
 
-def insert(gradebook: api.Gradebook, model: type[api.Base], **values: object) -> str:
+def _insert(gradebook: api.Gradebook, model: type[api.Base], **values: object) -> str:
     """Add a row and return its id. Unlike `Gradebook`'s own methods, do not commit."""
     key = api.new_uuid()
     gradebook.db.execute(model.__table__.insert(), {"id": key, **values})
@@ -155,6 +157,7 @@ def _stamp_if_new(url: str) -> None:
     """Record the schema's version. nbgrader would run the `alembic` program, if on the PATH."""
     engine = sql.create_engine(url, poolclass=sql.NullPool)
     if not sql.inspect(engine).has_table(api.Student.__tablename__):
+        # Slow to import, and only a new course needs it.
         from alembic.migration import MigrationContext
         from alembic.script import ScriptDirectory
 

@@ -87,11 +87,8 @@ def notice_extensions(gradebook: api.Gradebook, decisions: Decisions) -> None:
     columns = SHOWN.c.body, SUBMISSIONS.c.extension, api.Assignment.duedate
     for row in gradebook.db.execute(database.graded_notebooks(*columns)).all():
         seconds = row.extension.total_seconds() if row.extension else None
-        if (
-            row.body
-            and row.duedate
-            and seconds != (shown := decode(row.body, Shown)).extension_seconds
-        ):
+        shown = decode(row.body, Shown) if row.body and row.duedate else None
+        if shown and seconds != shown.extension_seconds:
             until = row.duedate + row.extension if seconds else None
             decisions.extensions.append(Extension(row.student, row.notebook, until))
             save_shown(gradebook.db, row.id, replace(shown, extension_seconds=seconds))

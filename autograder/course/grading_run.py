@@ -28,7 +28,7 @@ _EMPTY_NOTEBOOK_BYTES = 500
 
 
 @dataclass(frozen=True)
-class Due:
+class Gradable:
     """A version that counts, and whether the gradebook has its result."""
 
     member: Member
@@ -38,13 +38,13 @@ class Due:
     is_provisional: bool = False
 
 
-def align(books: Books) -> list[Due]:
+def align(books: Books) -> list[Gradable]:
     """Do all that needs no grading, and list what counts."""
     term, db = books.term, books.gradebook.db
     books.submitted.lay_out(term)
     graded = database.graded_notebooks(RESULTS.c.fingerprint, SHOWN.c.body)
     rows = {(row.student, row.notebook): row for row in db.execute(graded).all()}
-    due = [
+    counting = [
         _compare(books, member, hand_in, rows.pop((student, hand_in.version.notebook), None))
         for student, member in term.members.items()
         for hand_in in filter(None, map(member.counting, sorted(member.decisions)))
@@ -57,7 +57,7 @@ def align(books: Books) -> list[Due]:
     books.documents.write("due", term.due)
     books.enrolment.write({key: member.student for key, member in term.members.items()})
     db.commit()
-    return due
+    return counting
 
 
 def grade_outstanding(
@@ -74,7 +74,7 @@ def grade_outstanding(
     return len(outstanding), len(everything)
 
 
-def grade(books: Books, outstanding: Sequence[Due], workers: Workers) -> None:
+def grade(books: Books, outstanding: Sequence[Gradable], workers: Workers) -> None:
     if not outstanding:
         return
     by_files = defaultdict(list)
@@ -109,18 +109,18 @@ def job_for(books: Books, version: Version) -> Job:
     return Job(name, content, files, books.course.secret, notebook_version(name))
 
 
-def _compare(books: Books, member: Member, hand_in: HandIn, row: Any) -> Due:
+def _compare(books: Books, member: Member, hand_in: HandIn, row: Any) -> Gradable:
     """`row` is what the gradebook has for this person and notebook, if anything."""
     fingerprint = _fingerprint(books, hand_in.version)
     if not (row and row.body and row.fingerprint == fingerprint):
-        return Due(member, hand_in, fingerprint)
+        return Gradable(member, hand_in, fingerprint)
     shown = decode(row.body, Shown)
     if shown.hand_in != hand_in.id:  # The same files were handed in again.
         save_shown(
             books.gradebook.db, row.id, replace(shown, hand_in=hand_in.id, work=hand_in.work)
         )
     is_current = _is_in_formgrader(books, row.student, row.notebook)
-    return Due(member, hand_in, fingerprint, is_current, shown.is_provisional)
+    return Gradable(member, hand_in, fingerprint, is_current, shown.is_provisional)
 
 
 def _fingerprint(books: Books, version: Version) -> str:

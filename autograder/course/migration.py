@@ -8,7 +8,7 @@ import json
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -37,7 +37,7 @@ from autograder.term.ledger import Channel, Download, Extension, Ledger, Roster
 from rlutils.submissions.statuses import Status
 
 
-def is_due(course: Course, gradebook: api.Gradebook) -> bool:
+def is_needed(course: Course, gradebook: api.Gradebook) -> bool:
     """A course that has lost its `.rlcourse` has no number, but its gradebook shows the format."""
 
     def has_rows(table: sql.Table) -> bool:
@@ -64,36 +64,11 @@ def fetch_stray_gradebook(course: Course) -> None:
 def from_format_1(course: Course, gradebook: api.Gradebook) -> None:
     database.back_up(course, gradebook)
     log, documents = _log(course), Documents(gradebook)
-    tree, enrolment = (
-        SubmittedTree(course, documents, Files(course)),
-        Enrolment(gradebook, documents),
-    )
+    tree = SubmittedTree(course, documents, Files(course))
+    enrolment = Enrolment(gradebook, documents)
     rows = enrolment.rows()
     students = _students(log, rows, tree.folders())
-    versions: dict[str, list[Version]] = defaultdict(list)
-    for folder in tree.folders():
-        student, version = folder.parent.name, tree.read(folder)[1]
-        notes = tuple(log.get("notes", {}).get(f"{student}/{folder.name}", ()))
-        versions[student].append(replace(version, assignment="", notes=notes))
-
-    logged = [each for each in log.get("problems", []) if each["student"] in students]
-    # A Moodle id belongs to one assignment, which says what its problems stand in for.
-    moodles = [each for each in logged if students[each["student"]].system is System.MOODLE]
-    uploads = [
-        Upload(
-            student,
-            tuple(versions[key]),
-            tuple(_problem(p) for p in moodles if p["student"] == key),
-        )
-        for key, student in students.items()
-    ]
-    due = _due(gradebook, uploads)
-    downloads = [*_superseded(course, tree, students), *_by_assignment(uploads, due)]
-    for each in (each for each in logged if each not in moodles):
-        upload = Upload(students[each["student"]], problems=(_problem(each),))
-        downloads.append(
-            Download("", "", (upload,), tuple(sorted(due.intersection(each["lacking"]))))
-        )
+    downloads = [*_superseded(course, tree, students), *_current(gradebook, log, tree, students)]
     ledger = Ledger([_numbered(number, each) for number, each in enumerate(downloads)])
     if entries := [_roster_entry(entry) for entry in log.get("roster", [])]:
         ledger.rosters.append(Roster(tuple(entries)))
@@ -164,13 +139,38 @@ def _with_system(student: Student) -> Student:
 
 
 def _roster_entry(entry: dict[str, Any]) -> RosterEntry:
-    details = (
-        entry[name] for name in ("student_id", "name", "lms_user_id", "email", "login", "number")
-    )
-    student = Student(*details)
+    details = {name: entry[name] for name in ("name", "lms_user_id", "email", "login", "number")}
+    student = Student(entry["student_id"], **details)
     is_from_lms = student.lms_user_id and student.id != student.lms_user_id
     student = _with_system(student) if is_from_lms else student
     return RosterEntry(entry["line"], replace(student, name=unless_anonymous(student.name)))
+
+
+def _current(
+    gradebook: api.Gradebook, log: dict[str, Any], tree: SubmittedTree, students: dict[str, Student]
+) -> Iterator[Download]:
+    """Downloads that would have left what `submitted/` holds, and the problems in the log."""
+    versions: dict[str, list[Version]] = defaultdict(list)
+    for folder in tree.folders():
+        key, (_, version) = folder.parent.name, tree.read(folder)
+        notes = tuple(log.get("notes", {}).get(f"{key}/{folder.name}", ()))
+        versions[key].append(replace(version, assignment="", notes=notes))
+    problems: dict[str, list[Problem]] = defaultdict(list)
+    others = []
+    for logged in (each for each in log.get("problems", []) if each["student"] in students):
+        # A Moodle id belongs to one assignment, which says what its problems stand in for.
+        if students[logged["student"]].system is System.MOODLE:
+            problems[logged["student"]].append(_problem(logged))
+        else:
+            others.append(logged)
+    uploads = [
+        Upload(students[key], tuple(versions[key]), tuple(problems[key])) for key in students
+    ]
+    due = _due(gradebook, uploads)
+    yield from _by_assignment(uploads, due)
+    for logged in others:
+        upload = Upload(students[logged["student"]], problems=(_problem(logged),))
+        yield _download([upload], notebooks=tuple(sorted(due.intersection(logged["lacking"]))))
 
 
 def _due(gradebook: api.Gradebook, uploads: Sequence[Upload]) -> set[str]:
@@ -183,10 +183,10 @@ def _due(gradebook: api.Gradebook, uploads: Sequence[Upload]) -> set[str]:
 def _by_assignment(uploads: Sequence[Upload], due: set[str]) -> Iterator[Download]:
     others = [upload for upload in uploads if upload.student.system is not System.MOODLE]
     # They were different people, however alike their names.
-    yield Download("", "", tuple(Upload(upload.student) for upload in others), notebooks=())
+    yield _download([Upload(upload.student) for upload in others], notebooks=())
     for name in sorted({version.notebook for upload in others for version in upload.versions}):
         parts = (Upload(u.student, (v,)) for u in others for v in u.versions if v.notebook == name)
-        yield Download("", "", tuple(parts), notebooks=(name,) if name in due else ())
+        yield _download(parts, notebooks=(name,) if name in due else ())
     runs: list[list[Upload]] = []
     moodle = [upload for upload in uploads if upload.student.system is System.MOODLE]
     has_one_name = len({upload.student.name for upload in moodle}) == 1
@@ -194,14 +194,16 @@ def _by_assignment(uploads: Sequence[Upload], due: set[str]) -> Iterator[Downloa
         if not runs or _starts_a_download(runs[-1][-1], upload, has_one_name):
             runs.append([])
         runs[-1].append(upload)
-    yield from (Download("", "", tuple(run)) for run in runs)
+    yield from map(_download, runs)
 
 
 def _starts_a_download(previous: Upload, upload: Upload, has_one_name: bool) -> bool:
     """The log lists each download's new Moodle ids in alphabetical order."""
     before, student = previous.student, upload.student
-    if student.id < before.id or before.name != student.name or not student.name:
-        return student.id < before.id
+    if student.id < before.id:
+        return True
+    if before.name != student.name or not student.name:
+        return False
     if before.email and student.email:
         return before.email.casefold() == student.email.casefold()
     first, second = ({v.notebook for v in u.versions if not v.is_blank} for u in (previous, upload))
@@ -223,20 +225,26 @@ def _superseded(
         # One download each: being in the same one would show two ids to be different people.
         for student, own in versions.items():
             uploads = (Upload(students[student], tuple(own)),)
-            yield Download("", "", uploads, notebooks=(), channel=Channel.SUPERSEDED)
+            yield _download(uploads, notebooks=(), channel=Channel.SUPERSEDED)
 
 
 def _problem(logged: dict[str, Any]) -> Problem:
     return Problem(logged["origin"], logged["cause"])
 
 
+def _download(
+    uploads: Iterable[Upload],
+    notebooks: tuple[str, ...] | None = None,
+    channel: Channel = Channel.MIGRATED,
+) -> Download:
+    """It gets its id from `_numbered`."""
+    return Download("", "an earlier download", tuple(uploads), notebooks, channel)
+
+
 def _numbered(number: int, download: Download) -> Download:
     """Order the downloads as they stand here, and before every file that is on a disk."""
     uploads = tuple(replace(upload, saved=number) for upload in download.uploads)
-    channel = Channel.MIGRATED if download.channel is Channel.DOWNLOAD else download.channel
-    return Download(
-        f"format 1, {number}", "an earlier download", uploads, download.notebooks, channel
-    )
+    return replace(download, id=f"format 1, {number}", uploads=uploads)
 
 
 def _take_over_marks(

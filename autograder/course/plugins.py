@@ -21,7 +21,7 @@ from autograder.course.books import Books, open_books
 from autograder.course.standings import Standings
 from autograder.course.submitted import EXCHANGE_SECRET
 from autograder.grading.workers import in_this_process
-from autograder.intake.layouts import TIMESTAMP
+from autograder.intake.timestamps import TIMESTAMP
 from autograder.sheets import write_csv
 from autograder.term.term import Member
 from rlutils.errors import CourseError

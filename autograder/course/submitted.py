@@ -15,8 +15,8 @@ from autograder.course.directory import Course
 from autograder.course.storage import Documents, Files
 from autograder.entities import Student, Upload, Version, digest
 from autograder.intake import read_submitted
-from autograder.intake.layouts import TIMESTAMP, parse_timestamp
 from autograder.intake.threads import in_threads
+from autograder.intake.timestamps import TIMESTAMP, parse_timestamp
 from autograder.term.counting import best_of
 from autograder.term.ledger import Channel, Download, Ledger
 from autograder.term.term import Term

@@ -1,6 +1,5 @@
 """Enter a download and its roster into the ledger."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import tzinfo
@@ -13,7 +12,7 @@ from autograder.course.known_zips import KnownZips
 from autograder.entities import Upload, digest
 from autograder.intake import collect
 from autograder.intake.collection import is_zip
-from autograder.intake.files import decode_name
+from autograder.intake.files import name_of
 from autograder.sheets import read_pairs, read_roster
 from autograder.term.ledger import Channel, Download, Ledger, Roster
 from autograder.term.rosters import record_roster
@@ -25,37 +24,28 @@ from rlutils.progress import progress
 def take_in(
     books: Books,
     source: Path | None,
-    roster: Path | None,
-    notebooks: Sequence[str],
-    pairs: Path | None,
-    timezone: tzinfo | None,
+    *,
+    roster: Path | None = None,
+    notebooks: Sequence[str] = (),
+    pairs: Path | None = None,
+    timezone: tzinfo | None = None,
     reread: bool = False,
 ) -> list[int]:
     """Record all of it or none. Return the numbers of the downloads in `source`."""
     ledger = books.ledger
     entries = read_roster(roster, timezone) if roster else None
-    downloads = []
-    if source:
-        known = KnownZips(books, source, timezone)
-        downloads = (not reread and known.downloads()) or _read_downloads(books, source, timezone)
-        known.remember(downloads)
+    downloads = _downloads_in(books, source, timezone, reread) if source else []
     numbers = [
         _record_download(ledger, replace(each, notebooks=tuple(notebooks) or None), bool(timezone))
         for each in downloads
     ]
-    ids = [download.id for download in downloads]
-    if source and source.resolve().is_relative_to(books.course.submitted):
-        ids += [each.id for each in ledger.downloads if each.channel is Channel.IN_PLACE]
     if roster and entries:
+        ids = [download.id for download in downloads]
+        if source and source.resolve().is_relative_to(books.course.submitted):
+            ids += [each.id for each in ledger.downloads if each.channel is Channel.IN_PLACE]
         record_roster(ledger, Roster(tuple(entries), tuple(ids), digest(roster.read_bytes())))
     if pairs:
-        term = Term(ledger, exercises_by_notebook())
-        groups = read_pairs(pairs, lambda cell: term.find(cell).student.id)
-        for number in numbers:
-            ledger.downloads[number] = replace(ledger.downloads[number], partners=groups)
-            for name in term.purposes[number].notebooks:
-                ledger.decisions.partners.pop(name, None)
-        ledger.decisions.partners |= dict.fromkeys(() if numbers else notebooks, groups)
+        _record_pairs(ledger, pairs, numbers, notebooks)
     books.save()
     return numbers
 
@@ -74,6 +64,16 @@ def withdraw(books: Books, source: Path) -> None:
     books.save()
 
 
+def _downloads_in(
+    books: Books, source: Path, timezone: tzinfo | None, reread: bool
+) -> list[Download]:
+    known = KnownZips(books, source, timezone)
+    downloads = [] if reread else known.downloads()
+    downloads = downloads or _read_downloads(books, source, timezone)
+    known.remember(downloads)
+    return downloads
+
+
 def _read_downloads(books: Books, source: Path, timezone: tzinfo | None) -> list[Download]:
     """Store the files in `source`, which may hold several downloads."""
     course, source = books.course, source.resolve()
@@ -84,31 +84,46 @@ def _read_downloads(books: Books, source: Path, timezone: tzinfo | None) -> list
         # Folders that are called after a notebook were read when the course was opened.
         source, skip = course.submitted, [*skip, *books.submitted.folders()]
     found = collect(source, exercises_by_notebook(), books.files.keep, skip=skip, timezone=timezone)
-    name = decode_name(os.fsencode(source.name))
-    channel = Channel.DOWNLOAD if source.is_dir() or is_zip(source) else Channel.LONE_FILE
+    name, is_zipped = name_of(source), is_zip(source)
+    channel = Channel.DOWNLOAD if source.is_dir() or is_zipped else Channel.LONE_FILE
     downloads = []
     for batch, group in groupby(progress(found, "Reading"), lambda upload: upload.batch):
         uploads = tuple(group)
-        key = digest([_identity(upload, is_zip(source)) for upload in uploads])
+        key = digest([_identity(upload, is_zipped) for upload in uploads])
         downloads.append(Download(key, f"{name}/{batch}".rstrip("/"), uploads, channel=channel))
     return downloads
 
 
 def _record_download(ledger: Ledger, download: Download, has_timezone: bool) -> int:
     """Return its number. One that is known keeps its place, and what was said of it."""
-    for number, known in enumerate(ledger.downloads):
-        if known.id == download.id:
-            if known.uploads:
-                uploads = known.uploads
-                if has_timezone:
-                    pairs = zip(download.uploads, known.uploads, strict=True)
-                    uploads = tuple(replace(new, saved=old.saved) for new, old in pairs)
-                notebooks = download.notebooks or known.notebooks
-                download = replace(known, uploads=uploads, notebooks=notebooks)
-            ledger.downloads[number] = download
-            return number
-    ledger.downloads.append(download)
-    return len(ledger.downloads) - 1
+    ids = [each.id for each in ledger.downloads]
+    if download.id not in ids:
+        ledger.downloads.append(download)
+        return len(ids)
+    number = ids.index(download.id)
+    known = ledger.downloads[number]
+    if known.uploads:  # Else it was withdrawn.
+        uploads = known.uploads
+        if has_timezone:  # Its times may read differently now.
+            pairs = zip(download.uploads, known.uploads, strict=True)
+            uploads = tuple(replace(new, saved=old.saved) for new, old in pairs)
+        download = replace(known, uploads=uploads, notebooks=download.notebooks or known.notebooks)
+    ledger.downloads[number] = download
+    return number
+
+
+def _record_pairs(
+    ledger: Ledger, pairs: Path, downloads: Sequence[int], notebooks: Sequence[str]
+) -> None:
+    """They belong to the `downloads`; or, if there are none, to the `notebooks`."""
+    term = Term(ledger, exercises_by_notebook())
+    groups = read_pairs(pairs, lambda cell: term.find(cell).student.id)
+    for number in downloads:
+        ledger.downloads[number] = replace(ledger.downloads[number], partners=groups)
+        for name in term.purposes[number].notebooks:
+            ledger.decisions.partners.pop(name, None)
+    if not downloads:
+        ledger.decisions.partners |= dict.fromkeys(notebooks, groups)
 
 
 def _identity(upload: Upload, is_zipped: bool) -> tuple[object, ...]:

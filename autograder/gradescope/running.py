@@ -15,7 +15,7 @@ from autograder.gradescope.results import Json, Outcome, finished, unfinished
 from autograder.grading.engine import grade
 from autograder.grading.results import Job, Mark, notebook_version
 from autograder.intake.files import list_folder
-from autograder.intake.layouts import Pile
+from autograder.intake.piles import Pile
 from autograder.intake.search import search
 from autograder.term.counting import Decision
 from autograder.term.ledger import Download, Ledger

@@ -1,29 +1,24 @@
 """Open what the instructor named, and go through it one student at a time."""
 
-import os
 import zipfile
 from collections.abc import Collection, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import tzinfo
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 
 from autograder.entities import Student, System, Upload
 from autograder.intake import limits
-from autograder.intake.files import (
-    File,
-    Refused,
-    decode_name,
-    disk_file,
-    list_folder,
-    list_zip,
-)
-from autograder.intake.layouts import Pile, Sorter, stamped
+from autograder.intake.files import File, Refused, disk_file, list_folder, list_zip, name_of
+from autograder.intake.layouts import Sorter
 from autograder.intake.lms import is_test_student
+from autograder.intake.lone import lone_pile
 from autograder.intake.names import stem
+from autograder.intake.piles import Pile
 from autograder.intake.search import Keep, search
 from autograder.intake.threads import in_threads
+from autograder.intake.timestamps import stamped
 from autograder.intake.versions import Exercises
 from rlutils.errors import CourseError
 
@@ -44,18 +39,18 @@ def collect(
     if not path.exists():
         raise CourseError(f"{path} does not exist.")
     source = path.resolve()
-    name = decode_name(os.fsencode(source.name))
-    sorter = Sorter(exercises, timezone, is_zip(source))
+    name = name_of(source)
+    sorter = Sorter(exercises, timezone, zipped=is_zip(source))
     with ExitStack() as open_zips:
         try:
             if source.is_dir():
                 files = _list_class(source, {folder.resolve() for folder in skip})
                 piles = sorter.sort(_open_downloads(files, sorter, open_zips), name)
             elif sorter.zipped:
-                files = _list_download(disk_file(source, (name,), name), open_zips)
+                files = _list_download(disk_file(source, (name,)), open_zips)
                 piles = sorter.sort(files, stem(name))
             else:
-                piles = [_lone_notebook(source, sorter, skip)]
+                piles = [lone_pile(source, sorter, skip)]
         except Refused as error:
             raise CourseError(f"Cannot read {path}: {error}.") from None
         students = (pile for pile in piles if not is_test_student(pile.student))
@@ -73,27 +68,6 @@ def read_submitted(folder: Path, notebook: str, exercises: Exercises, keep: Keep
     files = stamped(list(list_folder(folder, above=(notebook,))))
     files = [replace(file, origin=f"submitted/{origin}/{file.origin}") for file in files]
     return search(Pile(student, f"{origin}/{notebook}", files), exercises, keep)
-
-
-def _lone_notebook(notebook: Path, sorter: Sorter, skip: Collection[Path]) -> Pile:
-    pile, named_by = sorter.single(notebook)
-    if not pile.files:
-        return pile
-    folder = notebook.parent
-    folders = [path for path in folder.iterdir() if path.is_dir() and not path.is_symlink()]
-    files = list(list_folder(folder, skip=set(folders)))
-    if named_by == notebook and pile.student.system is not System.NONE:
-        pile.neighbours = sorter.files_of(pile.student, files)
-        return pile
-    # It may lie in a home folder, where the folders that it names must not be crowded out.
-    content = pile.files[0].read(limits.FILE_BYTES)
-    folders.sort(key=lambda path: os.fsencode(path.name) not in content)
-    below = (list_folder(f, skip, (f.name,)) for f in folders if f not in skip and f.name[0] != ".")
-    files += islice(chain.from_iterable(below), limits.NEIGHBOURS)
-    above = pile.files[0].parts[:-1]
-    pile.neighbours = [replace(file, parts=above + file.parts) for file in files]
-    pile.is_among_others = pile.student.system is System.NONE
-    return pile
 
 
 def _list_class(folder: Path, skip: Collection[Path]) -> list[File]:
@@ -118,19 +92,22 @@ def _list_download(download: File, open_zips: ExitStack) -> list[File]:
 def _open_downloads(files: list[File], sorter: Sorter, open_zips: ExitStack) -> Iterator[File]:
     """Treat an LMS download that lies in the folder as a folder, not as one student's zip."""
     for file in files:
-        members = []
-        if len(file.parts) == 1 and file.has_suffix(".zip") and not sorter.is_labelled(file):
-            with ExitStack() as trial:
-                try:
-                    members = _list_download(file, trial)
-                except Refused:
-                    members = []  # The search of this student's files reports the cause.
-                if sorter.is_download(members):
-                    open_zips.push(trial.pop_all())
-                else:
-                    members = []
-        for member in members:
-            origin = f"{file.origin}/{member.origin}"
-            yield replace(member, parts=file.parts + member.parts, origin=origin)
-        if not members:
+        may_be_one = (
+            len(file.parts) == 1 and file.has_suffix(".zip") and not sorter.is_labelled(file)
+        )
+        if may_be_one and (members := _members_if_a_download(file, sorter, open_zips)):
+            for member in members:
+                origin = f"{file.origin}/{member.origin}"
+                yield replace(member, parts=file.parts + member.parts, origin=origin)
+        else:
             yield file
+
+
+def _members_if_a_download(archive: File, sorter: Sorter, open_zips: ExitStack) -> list[File]:
+    """Only a download is left open. Why another zip is refused, its student's search will say."""
+    with ExitStack() as trial, suppress(Refused):
+        members = _list_download(archive, trial)
+        if sorter.is_download(members):
+            open_zips.push(trial.pop_all())
+            return members
+    return []

@@ -25,6 +25,7 @@ FOREIGN_ARCHIVES = (".rar", ".7z", ".gz", ".bz2", ".xz", ".zst")
 DOCUMENTS = (".pdf", ".html", ".htm", ".doc", ".docx", ".odt")
 
 _CLUTTER = {"__macosx", "__pycache__", "site-packages", "node_modules", "thumbs.db", "desktop.ini"}
+_ZIP_ENCRYPTED, _ZIP_UTF8 = 0x1, 0x800
 _LINK = "it is a link or a device, and only ordinary files are read"
 _DAMAGE = (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, tarfile.TarError)
 
@@ -72,12 +73,12 @@ class File:
             raise Refused(f"it cannot be read ({error})") from None
 
 
-def disk_file(path: Path, parts: tuple[str, ...], origin: str) -> File:
-    status = path.lstat()
+def disk_file(path: Path, parts: tuple[str, ...], origin: str = "") -> File:
+    status, origin = path.lstat(), origin or "/".join(parts)
     if not stat.S_ISREG(status.st_mode):
         return File(parts, origin, refusal=_LINK)
     size, saved = status.st_size, status.st_mtime
-    return File(parts, origin, size, int(saved), lambda: path.open("rb"), saved=saved)
+    return File(parts, origin, size, int(saved), opener=lambda: path.open("rb"), saved=saved)
 
 
 def list_folder(
@@ -97,10 +98,10 @@ def list_folder(
     if above and not entries:
         yield File(above, here, is_folder=True)
     for entry in entries:
-        parts = (*above, decode_name(os.fsencode(entry.name)))
         path = folder / entry.name
+        parts = (*above, name_of(path))
         if not entry.is_dir(follow_symlinks=False):
-            yield disk_file(path, parts, "/".join(parts))
+            yield disk_file(path, parts)
         elif path not in skip:
             yield from list_folder(path, skip, parts)
 
@@ -114,9 +115,9 @@ def list_zip(stream: IO[bytes], most_files: int, saved: float = 0) -> list[File]
     _check_count(len(archive.infolist()), most_files)
     files = []
     for member in archive.infolist():
-        says_utf8 = member.flag_bits & 0x800
+        says_utf8 = member.flag_bits & _ZIP_UTF8
         name = member.filename
-        parts = _split(name if says_utf8 else decode_name(name.encode("cp437", "replace")))
+        parts = _split(name if says_utf8 else _decode_name(name.encode("cp437", "replace")))
         if not parts:
             continue
         refusal = _zip_refusal(member)
@@ -124,10 +125,10 @@ def list_zip(stream: IO[bytes], most_files: int, saved: float = 0) -> list[File]
             File(
                 parts,
                 "/".join(parts),
-                member.file_size,
-                _date(member),
-                None if refusal else partial(archive.open, member),
-                refusal,
+                size=member.file_size,
+                modified=_date(member),
+                opener=None if refusal else partial(archive.open, member),
+                refusal=refusal,
                 is_folder=name.endswith(("/", "\\")),
                 saved=saved,
                 is_zipped=True,
@@ -151,7 +152,12 @@ def list_archive(content: bytes, name: str, spend: Callable[[int], None]) -> lis
         raise Refused(f"the archive is damaged or cut off ({error})") from None
 
 
-def decode_name(raw: bytes) -> str:
+def name_of(path: Path) -> str:
+    """Also of a file that was unpacked from a zip under a name that is not UTF-8."""
+    return _decode_name(os.fsencode(path.name))
+
+
+def _decode_name(raw: bytes) -> str:
     """Zip's own encoding is code page 437, but many tools write UTF-8 without saying so."""
     try:
         return raw.decode()
@@ -162,7 +168,7 @@ def decode_name(raw: bytes) -> str:
 def _list_tar(archive: tarfile.TarFile) -> Iterator[File]:
     for count, member in enumerate(archive, 1):
         _check_count(count, limits.STUDENT_FILES)
-        parts = _split(decode_name(os.fsencode(member.name)))
+        parts = _split(_decode_name(os.fsencode(member.name)))
         if parts and member.isfile():
             opener = partial(tarfile.ExFileObject, archive, member)
             # A tar can spell NaN, which the ledger's JSON cannot.
@@ -178,7 +184,7 @@ def _date(member: zipfile.ZipInfo) -> float:
 
 
 def _zip_refusal(member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & 1:
+    if member.flag_bits & _ZIP_ENCRYPTED:
         return "the zip is encrypted: it needs a password"
     if stat.S_ISLNK(member.external_attr >> 16):
         return _LINK

@@ -1,7 +1,6 @@
 """Read Gradescope's export: a folder for each submission, and one file that says whose each is."""
 
 import re
-from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
@@ -9,7 +8,8 @@ from typing import Any
 from autograder.entities import Student, System, naive_utc
 from autograder.intake import limits
 from autograder.intake.files import File, Refused
-from autograder.intake.lms import Label, Level
+from autograder.intake.levels import Level
+from autograder.intake.lms import Label
 from autograder.names import composed, safe_id
 
 METADATA = "submission_metadata.yml"
@@ -55,7 +55,7 @@ def _read(file: File) -> dict[str, Any]:
 
 def _labels(folder: str, entry: dict[str, Any]) -> list[Label]:
     submitted = _time(entry[":created_at"]) if entry.get(":created_at") else None
-    notes: Sequence[str] = [_NOT_FINAL] * _is_unsettled(entry)
+    notes = [_NOT_FINAL] if _is_unsettled(entry) else []
     students = [_student(folder, each) for each in entry.get(":submitters") or ()]
     if not students:
         students, notes = [_student(folder, {})], [f"{METADATA} names nobody for {folder}."]

@@ -1,31 +1,23 @@
 """Tell from the paths alone which files belong to which student."""
 
-import os
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from datetime import datetime, tzinfo
-from pathlib import Path
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import tzinfo
 
-from autograder.entities import Student, System
+from autograder.entities import System
 from autograder.intake import gradescope, lms
-from autograder.intake.files import (
-    ARCHIVES,
-    CHECKPOINTS,
-    DOCUMENTS,
-    FOREIGN_ARCHIVES,
-    File,
-    Refused,
-    decode_name,
-    disk_file,
-)
-from autograder.intake.lms import Label, Level, is_folder
-from autograder.intake.names import notebook_named, stem, title
-from autograder.names import composed, fingerprinted, safe_id
+from autograder.intake.files import ARCHIVES, CHECKPOINTS, DOCUMENTS, FOREIGN_ARCHIVES, File
+from autograder.intake.levels import Level, below, inside, is_folder, level_of, origin_of
+from autograder.intake.lms import Label
+from autograder.intake.names import notebook_named, stem
+from autograder.intake.piles import Pile, gradescope_piles, lms_piles, nbgrader_pile, plain_pile
+from autograder.intake.timestamps import TIMESTAMP
+from autograder.names import composed, fingerprinted
 
-TIMESTAMP = "timestamp.txt"
-_LMS_DEPTH = 4
+LMS_DEPTH = 4
+"""How many folders may lie around an LMS's own."""
 _TEAM = re.compile(r"(?i)(team|[eé]quipe|equipo|squadra)[ _]\d+")
 _CLASS_FOLDER = re.compile(r"(?i)(.*[\W_])?(submitted|submissions|abgaben|students|class)")
 _WORK_FOLDER = re.compile(
@@ -35,104 +27,33 @@ _WORK_FOLDER = re.compile(
 )
 
 
-@dataclass
-class Pile:
-    """Everything that one student handed in."""
-
-    student: Student
-    origin: str
-    files: list[File] = field(default_factory=list)
-    is_stray: bool = False
-    """A loose file such as a README, which stands for a student only if it proves to be work."""
-    neighbours: list[File] = field(default_factory=list)
-    """What lies beside a lone notebook. None of it is graded."""
-    is_among_others: bool = False
-    """Whether those may be anybody's files."""
-    batch: str = ""
-    """The folder or zip that holds its download, among several."""
-
-
 @dataclass(frozen=True)
 class Sorter:
     notebooks: Collection[str]
     timezone: tzinfo | None
     zipped: bool
+    """Whether the instructor named a zip, which is likelier to hold a class than one student."""
 
     def sort(self, files: Iterable[File], folder: str) -> list[Pile]:
         """Return one pile per student, in order of id. `folder` names what holds `files`."""
         merged: dict[tuple[str, str], Pile] = {}
-        for pile in self._divide(_level(files), folder):
+        for pile in self._divide(level_of(files), folder):
             first = merged.setdefault((pile.batch, pile.student.id), pile)
             if first is not pile:
                 first.files += pile.files
                 first.is_stray &= pile.is_stray
-        spellings = Counter(student_id.casefold() for student_id in {key[1] for key in merged})
-        for (_, student_id), pile in merged.items():
-            folded = student_id.casefold()
-            if (
-                spellings[folded] > 1
-                and student_id != folded
-                and pile.student.system is not System.NBGRADER
-            ):
-                pile.student = replace(pile.student, id=fingerprinted(student_id))
+        _tell_apart_beyond_case(merged.values())
         return sorted(merged.values(), key=lambda pile: (pile.batch, pile.student.id))
 
     def is_download(self, files: Iterable[File]) -> bool:
         """Say whether a zip's files are an LMS download rather than one student's work."""
-        return self._holds_lms(_level(files), "", alone=False)
-
-    def files_of(self, student: Student, files: Iterable[File]) -> list[File]:
-        """Those that an LMS gave this student's name, under their own names."""
-        level = _level(files)
-        piles = _labelled(level, self._labels(level, ""), is_team=False)
-        return [file for pile in piles if pile.student.id == student.id for file in pile.files]
+        return self._holds_lms(level_of(files), "", is_alone=False)
 
     def is_labelled(self, file: File) -> bool:
         """Say whether an LMS gave the file a student's name."""
-        return bool(self._labels(_level([file]), ""))
+        return bool(self.labels(level_of([file])))
 
-    def _divide(self, level: Level, folder: str) -> Iterator[Pile]:
-        if "submitted" in level and {"nbgrader_config.py", "gradebook.db"} & level.keys():
-            level, folder = _inside(level["submitted"]), "submitted"
-        if gradescope.is_export(level, folder):
-            authors = gradescope.authors(level)
-            yield from _exported(level, authors)
-            exported = {*authors, gradescope.METADATA}
-            level = {name: files for name, files in level.items() if name not in exported}
-        labels = self._labels(level, folder)
-        yield from _labelled(level, labels, is_team=bool(_TEAM.fullmatch(composed(folder))))
-        rest = {name: files for name, files in level.items() if name not in labels}
-        folders = [name for name in rest if is_folder(rest[name]) and name != CHECKPOINTS]
-        loose = [file for name in rest if not is_folder(rest[name]) for file in rest[name]]
-        work = [file for file in loose if _is_work(file)]
-        unnamed = work and not labels and all(stem(file.name) in self.notebooks for file in work)
-        if unnamed and not any(_is_work(file) for name in folders for file in rest[name]):
-            # Notebooks under their own names say nothing of a student: the folder is theirs.
-            yield _plain(folder, folder, [file for files in rest.values() for file in files])
-            return
-        alone = len(folders) == 1 and not work and not labels
-        nbgrader = _is_nbgrader(level, folder)
-        for name in folders:
-            inside = _inside(rest[name])
-            if self._holds_lms(inside, name, alone) or (
-                alone and not nbgrader and self._is_wrapper(inside, name, folder)
-            ):
-                is_part = alone or _TEAM.fullmatch(composed(name))
-                for pile in self._divide(inside, name):
-                    yield (
-                        pile if is_part else replace(pile, batch=f"{name}/{pile.batch}".strip("/"))
-                    )
-            elif nbgrader:
-                yield _nbgrader_student(name, rest[name])
-            else:
-                yield _plain(name, _origin(rest[name][0]), _below(rest[name]))
-        for file in loose:
-            pile = _plain(self._owner(file.name), file.origin, [file])
-            is_document = file.has_suffix(*DOCUMENTS) and not labels and not folders
-            pile.is_stray = not (_is_work(file) or is_document or file.refusal)
-            yield pile
-
-    def _labels(self, level: Level, folder: str) -> dict[str, Label]:
+    def labels(self, level: Level, folder: str = "") -> dict[str, Label]:
         """Read the names as the LMS that explains most of them wrote them."""
         certain = max(lms.moodle(level), lms.blackboard(level, self.timezone), key=len)
         if _is_nbgrader(level, folder):
@@ -141,50 +62,7 @@ class Sorter:
         candidates = sum(is_folder(files) or _is_work(files[0]) for files in level.values())
         return likely if len(likely) > len(certain) and 2 * len(likely) >= candidates else certain
 
-    def _holds_lms(self, level: Level, folder: str, alone: bool, depth: int = 1) -> bool:
-        """One LMS-like name may be a student's whim, unless the folders above it agree."""
-        if gradescope.is_export(level, folder):
-            return True
-        students = {label.student for label in self._labels(level, folder).values()}
-        expected = _TEAM.fullmatch(composed(folder)) or _CLASS_FOLDER.fullmatch(folder)
-        if len(students) > 1 or (students and expected):
-            return True
-        if students and alone:
-            return self.zipped or bool(lms.moodle(level) or lms.blackboard(level, self.timezone))
-        folders = [name for name in level if is_folder(level[name])]
-        return depth < _LMS_DEPTH and any(
-            self._holds_lms(_inside(level[name]), name, alone and len(folders) == 1, depth + 1)
-            for name in folders
-        )
-
-    def _is_wrapper(self, inside: Level, name: str, above: str) -> bool:
-        """Say whether the only folder holds the class, rather than the only student's work."""
-        if _CLASS_FOLDER.fullmatch(name) or _is_nbgrader(inside, name):
-            return True
-        owners = {
-            child: is_folder(files)
-            for child, files in inside.items()
-            if child != CHECKPOINTS and any(map(_is_work, files))
-        }
-        people = [child for child in owners if self._could_be_person(child, owners[child])]
-        if len(people) <= len(owners) / 2:
-            return False
-        if len(people) == 1:
-            only = people[0]
-            return owners[only] and (
-                (self.zipped and name == above)
-                or self._is_wrapper(_inside(inside[only]), only, name)
-            )
-        return self.zipped or all(owners.values()) or len(people) > 2
-
-    def _could_be_person(self, name: str, is_folder: bool) -> bool:
-        owner = name if is_folder else self._owner(name)
-        is_id_number = owner.isdigit() and len(owner) > 2
-        return is_id_number or not (
-            _WORK_FOLDER.fullmatch(owner) or notebook_named(owner, self.notebooks)
-        )
-
-    def _owner(self, name: str) -> str:
+    def owner(self, name: str) -> str:
         """Return `ada` for `ada.ipynb` and for `ada_02_fdsa.ipynb`."""
         whole = stem(name)
         for notebook in self.notebooks:
@@ -193,130 +71,124 @@ class Sorter:
                 return whole if _WORK_FOLDER.fullmatch(rest) and not rest.isdigit() else rest
         return whole
 
-    def single(self, notebook: Path) -> tuple[Pile, Path]:
-        """Whose one notebook is, and the file or folder whose name says so."""
-        if pile := self._from_blackboard(notebook):
-            return pile, notebook
-        for path in (notebook, *notebook.parents[:_LMS_DEPTH]):
-            if path.name and path.with_name(gradescope.METADATA).is_file():
-                raise Refused("it lies in an export of Gradescope's, so name the whole export")
-            name = decode_name(os.fsencode(path.name))
-            parts = (name,) if path is notebook else (name, notebook.name)
-            level = _level([disk_file(notebook, parts, "/".join(parts))])
-            if name and (pile := next(_labelled(level, self._labels(level, ""), False), None)):
-                is_certain = path is notebook or pile.student.system is System.MOODLE
-                if is_certain or self._has_labelled_neighbour(path):
-                    return pile, path
-        name = decode_name(os.fsencode(notebook.name))
-        file = disk_file(notebook, (name,), name)
-        if notebook.with_name(TIMESTAMP).is_file() and notebook.parent.name in self.notebooks:
-            folder = notebook.parent
-            files = [
-                disk_file(path, (folder.parent.name, folder.name, path.name), path.name)
-                for path in (notebook, folder / TIMESTAMP)
-            ]
-            return _nbgrader_student(folder.parent.name, files), folder.parent
-        # A file that kept the notebook's name says nothing about whose it is.
-        for path in (notebook, *notebook.parents):
-            owner = self._owner(name) if path is notebook else decode_name(os.fsencode(path.name))
-            if owner and title(f"{owner}.ipynb") not in self.notebooks:
-                return _plain(owner, name, [file]), path
-        return _plain(stem(name), name, [file]), notebook
+    def _divide(self, level: Level, folder: str) -> Iterator[Pile]:
+        if "submitted" in level and {"nbgrader_config.py", "gradebook.db"} & level.keys():
+            level, folder = inside(level["submitted"]), "submitted"
+        if gradescope.is_export(level, folder):
+            authors = gradescope.authors(level)
+            yield from gradescope_piles(level, authors)
+            level = _without(level, {*authors, gradescope.METADATA})
+        labels = self.labels(level, folder)
+        yield from lms_piles(level, labels, is_team=_is_team(folder))
+        yield from self._divide_unlabelled(level, folder, labels)
 
-    def _from_blackboard(self, notebook: Path) -> Pile | None:
-        """Where the login begins in its name shows only in the receipt, or the names, beside it."""
-        name = decode_name(os.fsencode(notebook.name))
-        own = _level([disk_file(notebook, (name,), name)])
-        if not lms.blackboard(own, self.timezone):
-            return None
-        assignment = notebook.name.partition("_")[0]
-        beside = (path for path in notebook.parent.iterdir() if path.name.startswith(assignment))
-        level = {**_level(disk_file(path, (path.name,), path.name) for path in beside), **own}
-        label = lms.blackboard(level, self.timezone)[name]
-        return next(_labelled(own, {name: label}, is_team=False))
+    def _divide_unlabelled(
+        self, level: Level, folder: str, labelled: Collection[str]
+    ) -> Iterator[Pile]:
+        """A folder is a student or holds students, and a loose file is a student."""
+        rest = _without(level, labelled)
+        folders = [name for name in rest if is_folder(rest[name]) and name != CHECKPOINTS]
+        loose = [file for name in rest if not is_folder(rest[name]) for file in rest[name]]
+        work = [file for file in loose if _is_work(file)]
+        unnamed = work and not labelled and all(stem(file.name) in self.notebooks for file in work)
+        if unnamed and not any(_is_work(file) for name in folders for file in rest[name]):
+            # Notebooks under their own names say nothing of a student: the folder is theirs.
+            yield plain_pile(folder, folder, [file for files in rest.values() for file in files])
+            return
+        is_alone = len(folders) == 1 and not work and not labelled
+        is_nbgrader = _is_nbgrader(level, folder)
+        for name in folders:
+            children = inside(rest[name])
+            if self._holds_lms(children, name, is_alone) or (
+                is_alone and not is_nbgrader and self._is_wrapper(children, name, folder)
+            ):
+                piles = self._divide(children, name)
+                yield from piles if is_alone or _is_team(name) else _as_own_download(name, piles)
+            elif is_nbgrader:
+                yield nbgrader_pile(name, rest[name])
+            else:
+                yield plain_pile(name, origin_of(rest[name]), below(rest[name]))
+        for file in loose:
+            pile = plain_pile(self.owner(file.name), file.origin, [file])
+            is_document = file.has_suffix(*DOCUMENTS) and not labelled and not folders
+            pile.is_stray = not (_is_work(file) or is_document or file.refusal)
+            yield pile
 
-    def _has_labelled_neighbour(self, folder: Path) -> bool:
-        """One name that looks like ILIAS's may be anybody's folder."""
-        level = _level(File((path.name, ""), path.name) for path in folder.parent.iterdir())
-        above = composed(folder.parent.name)
-        is_expected = _TEAM.fullmatch(above) or _CLASS_FOLDER.fullmatch(above)
-        return len(lms.ilias(level, self.notebooks)) > (0 if is_expected else 1)
-
-
-def stamped(files: Sequence[File]) -> list[File]:
-    """Date each `<assignment>/...` by the `<assignment>/timestamp.txt` that nbgrader wrote."""
-    stamps = {file.parts[0]: file for file in files if file.parts[1:] == (TIMESTAMP,)}
-    for assignment, stamp in stamps.items():
-        stamps[assignment] = _read_stamp(stamp)
-    return [
-        replace(file, submitted=stamp.submitted, notes=stamp.notes, assignment=file.parts[0])
-        for file in files
-        if (stamp := stamps.get(file.parts[0], file)) and file.parts[1:] != (TIMESTAMP,)
-    ]
-
-
-def parse_timestamp(content: bytes) -> datetime:
-    """Read nbgrader's `timestamp.txt` as UTC without a time zone."""
-    from nbgrader.utils import parse_utc  # Slow to import, and only this layout needs it.
-
-    # nbgrader would read a detached "+0100" as 100 seconds.
-    return parse_utc(re.sub(r" (?=[+-]\d)", "", content.decode("utf-8-sig").strip()))
-
-
-def _read_stamp(stamp: File) -> File:
-    try:
-        return replace(stamp, submitted=parse_timestamp(stamp.read(100)))
-    except (Refused, ValueError, OverflowError):
-        return replace(stamp, notes=(f"{stamp.origin} holds no time.",))
-
-
-def _labelled(level: Level, labels: dict[str, Label], is_team: bool) -> Iterator[Pile]:
-    files = {name: _relabel(level[name], label) for name, label in labels.items()}
-    for name, label in labels.items():
-        own = [file for member in files.values() for file in member] if is_team else files[name]
-        yield Pile(label.student, _origin(level[name][0]), own)
-
-
-def _exported(level: Level, authors: dict[str, list[Label]]) -> Iterator[Pile]:
-    """Gradescope's files bear the time of the export, which says nothing of them."""
-    for name, labels in authors.items():
-        files = level.get(name, [])
-        own = _below(files) if files and is_folder(files) else files
-        for label in labels:
-            dated = [
-                replace(file, modified=0, submitted=label.submitted, notes=label.notes)
-                for file in own
-            ]
-            yield Pile(label.student, _origin(files[0]) if files else name, dated)
-
-
-def _relabel(files: Sequence[File], label: Label) -> list[File]:
-    relabelled = []
-    for file in files:
-        parts = ((label.name,) if label.name else ()) + file.parts[1:]
-        if label.is_receipt or not parts:
-            continue
-        late_name = None if label.name else lms.ilias_late_name(parts[-1])
-        relabelled.append(
-            replace(
-                file,
-                parts=(*parts[:-1], late_name or parts[-1]),
-                submitted=label.submitted,
-                upload=label.upload or int(bool(late_name)),
-                is_late=bool(label.late or late_name),
-            )
+    def _holds_lms(self, level: Level, folder: str, is_alone: bool, depth: int = 1) -> bool:
+        """One LMS-like name may be a student's whim, unless the folders above it agree."""
+        if gradescope.is_export(level, folder):
+            return True
+        students = {label.student for label in self.labels(level, folder).values()}
+        if len(students) > 1 or (students and is_named_for_students(folder)):
+            return True
+        if students and is_alone:
+            return self.zipped or bool(lms.moodle(level) or lms.blackboard(level, self.timezone))
+        folders = [name for name in level if is_folder(level[name])]
+        return depth < LMS_DEPTH and any(
+            self._holds_lms(inside(level[name]), name, is_alone and len(folders) == 1, depth + 1)
+            for name in folders
         )
-    return relabelled
+
+    def _is_wrapper(self, children: Level, name: str, above: str) -> bool:
+        """Say whether the only folder holds the class, rather than the only student's work."""
+        if _CLASS_FOLDER.fullmatch(name) or _is_nbgrader(children, name):
+            return True
+        with_work = [
+            child
+            for child, files in children.items()
+            if child != CHECKPOINTS and any(map(_is_work, files))
+        ]
+        folders = {child for child in with_work if is_folder(children[child])}
+        people = [
+            child
+            for child in with_work
+            if self._could_be_person(child if child in folders else self.owner(child))
+        ]
+        if len(people) <= len(with_work) / 2:
+            return False
+        if len(people) == 1:
+            (only,) = people
+            return only in folders and (
+                (self.zipped and name == above)
+                or self._is_wrapper(inside(children[only]), only, name)
+            )
+        return self.zipped or len(folders) == len(with_work) or len(people) > 2
+
+    def _could_be_person(self, name: str) -> bool:
+        is_id_number = name.isdigit() and len(name) > 2
+        return is_id_number or not (
+            _WORK_FOLDER.fullmatch(name) or notebook_named(name, self.notebooks)
+        )
 
 
-def _plain(name: str, origin: str, files: list[File]) -> Pile:
-    return Pile(Student(safe_id(name), composed(name)), origin, files)
+def is_named_for_students(folder: str) -> bool:
+    """Whether its name announces a team or a class."""
+    return _is_team(folder) or bool(_CLASS_FOLDER.fullmatch(folder))
 
 
-def _nbgrader_student(name: str, files: Sequence[File]) -> Pile:
-    # The gradebook knows this id already. Only a drive letter could lead out of a folder.
-    student = Student(safe_id(name) if ":" in name else name, system=System.NBGRADER)
-    return Pile(student, _origin(files[0]), stamped(_below(files)))
+def _is_team(folder: str) -> bool:
+    return bool(_TEAM.fullmatch(composed(folder)))
+
+
+def _without(level: Level, names: Collection[str]) -> Level:
+    return {name: files for name, files in level.items() if name not in names}
+
+
+def _as_own_download(folder: str, piles: Iterable[Pile]) -> Iterator[Pile]:
+    return (replace(pile, batch=f"{folder}/{pile.batch}".strip("/")) for pile in piles)
+
+
+def _tell_apart_beyond_case(piles: Collection[Pile]) -> None:
+    """`Ada` and `ada` would be one folder on Windows and macOS. nbgrader's own ids must stay."""
+    spellings = Counter(key.casefold() for key in {pile.student.id for pile in piles})
+    for pile in piles:
+        key, system = pile.student.id, pile.student.system
+        if (
+            spellings[key.casefold()] > 1
+            and key != key.casefold()
+            and system is not System.NBGRADER
+        ):
+            pile.student = replace(pile.student, id=fingerprinted(key))
 
 
 def _is_nbgrader(level: Level, folder: str) -> bool:
@@ -328,23 +200,3 @@ def _is_nbgrader(level: Level, folder: str) -> bool:
 def _is_work(file: File) -> bool:
     is_notebook = ".ipynb" in file.name.lower()
     return not file.is_folder and (is_notebook or file.has_suffix(*ARCHIVES, *FOREIGN_ARCHIVES))
-
-
-def _level(files: Iterable[File]) -> Level:
-    level = defaultdict(list)
-    for file in files:
-        level[file.parts[0]].append(file)
-    return dict(sorted(level.items()))
-
-
-def _below(files: Iterable[File]) -> list[File]:
-    return [replace(file, parts=file.parts[1:]) for file in files if len(file.parts) > 1]
-
-
-def _inside(files: Iterable[File]) -> Level:
-    return _level(_below(files))
-
-
-def _origin(file: File) -> str:
-    """Return where the first part of the file's path lies."""
-    return file.origin.rsplit("/", len(file.parts) - 1)[0]

@@ -1,7 +1,7 @@
 """Read students from the names that Moodle, Canvas, Blackboard and ILIAS give their files."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -9,11 +9,9 @@ from itertools import takewhile
 
 from autograder.entities import Student, System, naive_utc
 from autograder.intake.files import File, Refused
+from autograder.intake.levels import Level, is_folder
 from autograder.intake.names import notebook_named
 from autograder.names import composed, safe_id, unless_anonymous
-
-Level = Mapping[str, Sequence[File]]
-"""The files in and below one folder, by the first part of their path."""
 
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<number>\d+)_assignsubmission_[a-z]+(?:_(?P<file>.*))?")
 _CANVAS = re.compile(
@@ -52,8 +50,8 @@ def moodle(level: Level) -> dict[str, Label]:
     for name, match in matches.items():
         student = Student(
             safe_id(f"{match['name']}_{match['number']}"),
-            "" if is_blind else unless_anonymous(match["name"]),
-            match["number"],
+            name="" if is_blind else unless_anonymous(match["name"]),
+            lms_user_id=match["number"],
             system=System.MOODLE,
         )
         labels[name] = Label(student, match["file"] or "")
@@ -66,11 +64,12 @@ def canvas(level: Level, notebooks: Collection[str]) -> dict[str, Label]:
         if f"{match['upload']}_{match['file']}".startswith(tuple(notebooks)):
             continue  # The number belongs to the notebook's name.
         if match["anonymous"]:
-            who = f"anon_{match['anonymous']}", "", match["anonymous"]
+            student = Student(f"anon_{match['anonymous']}", lms_user_id=match["anonymous"])
         else:
-            who = safe_id(f"{match['name']}_{match['user']}"), match["name"], match["user"]
+            key = safe_id(f"{match['name']}_{match['user']}")
+            student = Student(key, match["name"], lms_user_id=match["user"])
         labels[name] = Label(
-            Student(*who, system=System.CANVAS),
+            replace(student, system=System.CANVAS),
             match["file"] or f"{match['page']}.html",
             upload=int(match["upload"] or 0),
             late=bool(match["late"] or match["anonymous_late"]),
@@ -83,13 +82,10 @@ def canvas(level: Level, notebooks: Collection[str]) -> dict[str, Label]:
 def blackboard(level: Level, timezone: tzinfo | None) -> dict[str, Label]:
     matches = _matches(_BLACKBOARD, level)
     # Both the assignment and the login may hold underscores. The receipt settles it.
-    owners = {match["owner"] for match in matches.values()}
-    columns = zip(*(owner.split("_")[:-1] for owner in owners), strict=False)
-    assignment = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns)]
-    students = {}
-    for owner in owners:
-        login = "_".join(owner.split("_")[len(assignment) or -1 :])
-        students[owner] = Student(safe_id(login), lms_user_id=login, system=System.BLACKBOARD)
+    students = {
+        owner: Student(safe_id(login), lms_user_id=login, system=System.BLACKBOARD)
+        for owner, login in _logins({match["owner"] for match in matches.values()}).items()
+    }
     for name, match in matches.items():
         if not match["file"] and (student := _read_receipt(level[name][0], match["owner"])):
             students[match["owner"]] = student
@@ -120,9 +116,9 @@ def ilias(level: Level, notebooks: Collection[str]) -> dict[str, Label]:
         words = match["person"].split("_")
         if len(words) == 3:
             last, first, login = words
-            student = Student(safe_id(name), f"{first} {last}", login, login=login)
+            student = Student(safe_id(name), f"{first} {last}", lms_user_id=login, login=login)
         else:
-            student = Student(safe_id(name), " ".join(words), match["user"])
+            student = Student(safe_id(name), " ".join(words), lms_user_id=match["user"])
         labels[name] = Label(replace(student, system=System.ILIAS))
     return labels
 
@@ -139,12 +135,15 @@ def ilias_late_name(name: str) -> str | None:
     return match[1] if match else None
 
 
-def is_folder(files: Sequence[File]) -> bool:
-    return len(files[0].parts) > 1 or files[0].is_folder
-
-
 def _matches(pattern: re.Pattern[str], level: Level) -> dict[str, re.Match[str]]:
     return {name: match for name in level if (match := pattern.fullmatch(composed(name)))}
+
+
+def _logins(owners: Collection[str]) -> dict[str, str]:
+    """From each `assignment_login`: what follows the words that all share, or else the last."""
+    columns = zip(*(owner.split("_")[:-1] for owner in owners), strict=False)
+    shared = len(list(takewhile(lambda words: len(set(words)) == 1, columns)))
+    return {owner: "_".join(owner.split("_")[shared or -1 :]) for owner in owners}
 
 
 def _read_receipt(file: File, owner: str) -> Student | None:
@@ -154,4 +153,5 @@ def _read_receipt(file: File, owner: str) -> Student | None:
         return None
     if not match or not owner.endswith(f"_{match['login']}"):
         return None
-    return Student(safe_id(match["login"]), match["name"], match["login"], system=System.BLACKBOARD)
+    login = match["login"]
+    return Student(safe_id(login), match["name"], lms_user_id=login, system=System.BLACKBOARD)

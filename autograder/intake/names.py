@@ -15,7 +15,9 @@ def stem(name: str) -> str:
 def notebook_named(name: str, notebooks: Iterable[str]) -> str | None:
     """Return the notebook whose title is in `name`, with or without its number."""
     words = _words(name)
-    return max((n for n in notebooks if _title(n) in words), key=len, default=None)
+    return max(
+        (each for each in notebooks if _notebook_words(each) in words), key=len, default=None
+    )
 
 
 def copy_number(name: str) -> int:
@@ -33,4 +35,4 @@ def _words(name: str) -> str:
     return " " + " ".join(re.findall(r"[^\W\d_]+", name.casefold())) + " "
 
 
-_title = cache(_words)
+_notebook_words = cache(_words)

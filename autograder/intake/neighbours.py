@@ -33,6 +33,7 @@ def neighbours_of(
     read: Callable[[File], bytes],
     only_named: bool,
 ) -> Neighbours:
+    """`code` is the notebook's. A module or notebook that it names may name further files."""
     waiting = _by_path(notebook, files)
     fitting = companions.within_limits({PurePosixPath(p): file.size for p, file in waiting.items()})
     found, allowed = Neighbours(), set(map(str, fitting))
@@ -56,9 +57,11 @@ def neighbours_of(
                 note_as_left_out(path)
             elif path.endswith((".py", ".ipynb")):
                 texts.append(found.named[path].decode(errors="replace"))
-    for path, file in [] if only_named else list(waiting.items()):
+    if only_named:
+        return found
+    for path, file in list(waiting.items()):
         if PurePosixPath(path).name != file.name:
-            continue
+            continue  # It is a renamed file's old name, and the code does not use it.
         if not file.has_suffix(*_ONLY_IF_NAMED):
             take(path, found.unnamed)
         elif file.has_suffix(*companions.WRITINGS) and not take(path, found.unnamed):
@@ -71,6 +74,7 @@ def _is_printout(file: File, notebook: File) -> bool:
 
 
 def _by_path(notebook: File, files: Iterable[File]) -> dict[str, File]:
+    """The latest upload of each file in and below the notebook's folder, up to its own attempt."""
     folder, attempt = notebook.parts[:-1], notebook.submitted or datetime.max
     beside = [
         file
@@ -93,6 +97,7 @@ def _by_path(notebook: File, files: Iterable[File]) -> dict[str, File]:
 
 
 def _is_named(path: str, names: set[str]) -> bool:
+    """By all the words of its name or of its top folder's, or by a pattern such as `*.csv`."""
     top = PurePosixPath(path.partition("/")[0])
     parts = re.findall(r"[\w-]+", top.stem)
     return (bool(parts) and names.issuperset(parts)) or f"*{top.suffix}" in names

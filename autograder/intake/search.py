@@ -17,9 +17,9 @@ from autograder.intake.files import (
     Refused,
     list_archive,
 )
-from autograder.intake.layouts import Pile
 from autograder.intake.names import notebook_named
 from autograder.intake.neighbours import Neighbours, neighbours_of
+from autograder.intake.piles import Pile
 from autograder.intake.versions import Exercises, Found, notebook_versions, script_versions
 from rlutils.checks.notebook_file import UnreadableNotebook
 
@@ -27,6 +27,9 @@ Keep = Callable[[str, bytes], str]
 """Stores a file's content, given its name, and returns the key that it is found by."""
 
 _NOTEBOOK_START = re.compile(rb'\W*\{\W*"(cells|metadata|nbformat)')
+_ZIP_START = b"PK\x03\x04"
+_BYTE_ORDER_MARKS = b"\xef\xbb\xbf\xff\xfe"
+_COMPRESSED_DATA = (".csv.gz", ".json.gz", ".npy.gz", ".pkl.gz")
 
 
 class _Exhausted(Refused):
@@ -55,7 +58,9 @@ class _Findings:
         self.found: list[Found] = []
         self.seen: list[File] = []
         self.extras: list[File] = []
+        """Those that were seen, and are neither an archive nor a notebook of the course."""
         self.refusals: dict[str, str] = {}
+        """The cause, by the file's origin."""
         self.bytes_left = limits.STUDENT_BYTES
         self.files_left = limits.STUDENT_FILES
         self._contents: dict[File, bytes] = {}
@@ -65,12 +70,14 @@ class _Findings:
             self.refusals[pile.origin] = str(error)
 
     def versions(self) -> Iterator[Version]:
-        whole = {each.version.notebook for each in self.found if not each.is_fragment}
-        kept = [each for each in self.found if each.version.notebook in whole or not whole]
+        # Fragments count only if the student handed in nothing better.
+        best = [each for each in self.found if not each.is_fragment] or self.found
+        notebooks = {each.version.notebook for each in best}
+        kept = [each for each in self.found if each.version.notebook in notebooks]
         scraps = [
             f"{each.file.origin} holds one function of {each.version.notebook}"
             for each in self.found
-            if whole and each.version.notebook not in whole and each.version.form is Form.NOTEBOOK
+            if each.version.notebook not in notebooks and each.version.form is Form.NOTEBOOK
         ]
         notes = [f"Not graded, being no whole notebook: {some(scraps)}."] if scraps else []
         if len(kept) > limits.STUDENT_VERSIONS:
@@ -152,11 +159,11 @@ class _Findings:
     def _look_at(self, file: File, depth: int) -> None:
         if file.has_suffix(*ARCHIVES):
             self._unpack(file, self._read(file), depth)
-        elif file.has_suffix(*FOREIGN_ARCHIVES) and not self._is_data(file):
+        elif file.has_suffix(*FOREIGN_ARCHIVES) and not file.has_suffix(*_COMPRESSED_DATA):
             raise Refused("this kind of archive cannot be opened: unpack it, or ask for a zip")
         elif self._may_be_notebook(file):
             content = self._read(file)
-            if content.startswith(b"PK\x03\x04"):
+            if content.startswith(_ZIP_START):
                 self._unpack(file, content, depth)
             else:
                 self._add_notebook(file, content)
@@ -169,20 +176,16 @@ class _Findings:
             self.extras.append(file)
 
     @staticmethod
-    def _is_data(file: File) -> bool:
-        return file.has_suffix(".csv.gz", ".json.gz", ".npy.gz", ".pkl.gz")
-
-    @staticmethod
     def _may_be_notebook(file: File) -> bool:
         if file.has_suffix(".ipynb", ".ipynb.json", ".ipynb.txt"):
             return True
         try:
-            start = file.read(200).replace(b"\0", b"")
+            start = file.read(200).replace(b"\0", b"")  # Then UTF-16 reads as ASCII.
         except Refused:
             return "." not in file.name
-        if start.startswith(b"PK\x03\x04"):
+        if start.startswith(_ZIP_START):
             return "." not in file.name
-        match = _NOTEBOOK_START.match(start.lstrip(b"\xef\xbb\xbf\xff\xfe"))
+        match = _NOTEBOOK_START.match(start.lstrip(_BYTE_ORDER_MARKS))
         return bool(match) and file.size <= limits.FILE_BYTES
 
     def _add_notebook(self, file: File, content: bytes) -> None:

@@ -70,9 +70,10 @@ def _found(
     work = digest([(cell.kind, cell.source, cell.attachments) for cell in filled])
     prose = [cell.source.strip() for cell in cells if cell.kind != "code" and cell.grade_id]
     found = []
+    main = next(iter(topics))
     for notebook, mentions in topics.items():
         names = exercises[notebook]
-        is_borrowed = form is Form.NOTEBOOK and notebook != next(iter(topics))
+        is_borrowed = form is Form.NOTEBOOK and notebook != main
         version = replace(
             _version(notebook, file, work),
             answers=_answers(filled, names),

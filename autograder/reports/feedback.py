@@ -9,7 +9,7 @@ from autograder.course.standings import Standing
 from autograder.course.submitted import EXCHANGE_SECRET
 from autograder.course.work import Work
 from autograder.entities import Student
-from autograder.intake.layouts import TIMESTAMP
+from autograder.intake.timestamps import TIMESTAMP
 from autograder.reports.pages import render
 from autograder.reports.seals import Seals
 from autograder.reports.summaries import losses
