@@ -93,6 +93,7 @@ def grade(
                 pairs=pairs,
                 timezone=timezone,
                 reread=force,
+                processes=workers,
             )
         _say_reading(books, numbers)
         if submissions and not (withdraw or numbers):

@@ -11,8 +11,9 @@ from autograder.assignments import Assignment, Task, exercises_by_notebook, load
 from autograder.course import database, migration
 from autograder.course.directory import FORMAT, Course
 from autograder.course.enrolment import Enrolment, notice_extensions
+from autograder.course.handed_in import Files
 from autograder.course.markings import Markings
-from autograder.course.storage import Documents, Files
+from autograder.course.storage import Documents
 from autograder.course.submitted import SubmittedTree
 from autograder.rubrics import RubricItem, rubric_for
 from autograder.term.ledger import Choice, Ruling
@@ -23,7 +24,7 @@ from rlutils.errors import CourseError
 class Books:
     def __init__(self, course: Course, gradebook: Gradebook, reread: bool = False) -> None:
         self.course, self.gradebook = course, gradebook
-        self.documents, self.files = Documents(gradebook), Files(course)
+        self.documents, self.files = Documents(gradebook), Files(course.handed_in)
         self.ledger = self.documents.read_ledger()
         self.markings = Markings(gradebook)
         self.enrolment = Enrolment(gradebook, self.documents)

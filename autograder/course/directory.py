@@ -26,6 +26,7 @@ class Course:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         self.state = self.root / ".rlcourse"
+        self.handed_in = self.state / "files"
         self.scores = self.root / "scores.csv"
         self.report = self.root / "report.html"
         self.changes = self.root / "changes.csv"

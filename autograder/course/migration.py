@@ -21,8 +21,9 @@ from autograder.course.changes import Published
 from autograder.course.database import DOCUMENTS, GRADES, NOTEBOOKS, RESULTS, SUBMISSIONS
 from autograder.course.directory import Course
 from autograder.course.enrolment import Details, Enrolment
+from autograder.course.handed_in import Files
 from autograder.course.markings import Marking, Markings, Shown, save_shown
-from autograder.course.storage import Documents, Files
+from autograder.course.storage import Documents
 from autograder.course.submitted import (
     EXCHANGE_SECRET,
     Placed,
@@ -64,7 +65,7 @@ def fetch_stray_gradebook(course: Course) -> None:
 def from_format_1(course: Course, gradebook: api.Gradebook) -> None:
     database.back_up(course, gradebook)
     log, documents = _log(course), Documents(gradebook)
-    tree = SubmittedTree(course, documents, Files(course))
+    tree = SubmittedTree(course, documents, Files(course.handed_in))
     enrolment = Enrolment(gradebook, documents)
     rows = enrolment.rows()
     students = _students(log, rows, tree.folders())

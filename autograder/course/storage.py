@@ -1,10 +1,5 @@
-"""Where a course keeps its facts: documents in the gradebook, and handed-in files by content."""
+"""Keep the ledger, and what else a course remembers, as documents of JSON in the gradebook."""
 
-import hashlib
-import shutil
-import threading
-from collections import defaultdict
-from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,10 +7,7 @@ import sqlalchemy as sql
 from nbgrader.api import Gradebook
 
 from autograder.course.database import DOCUMENTS
-from autograder.course.directory import Course
 from autograder.term.ledger import Decisions, Download, Ledger, Roster
-from rlutils.errors import CourseError
-from rlutils.files import write_atomically
 
 T = TypeVar("T")
 
@@ -59,40 +51,3 @@ class Documents:
             self.write(f"download {number:06}", download)
         self.write("rosters", ledger.rosters)
         self.write("decisions", ledger.decisions)
-
-
-class Files:
-    """Every file that was handed in, stored once and never changed."""
-
-    def __init__(self, course: Course) -> None:
-        self._folder = course.state / "files"
-        self._writing: dict[str, threading.Lock] = defaultdict(threading.Lock)
-
-    def keep(self, name: str, content: bytes) -> str:
-        suffix = ".ipynb" if name.endswith(".ipynb") else ""
-        key = hashlib.sha256(content).hexdigest()[:32] + suffix
-        path = self.path(key)
-        # Two threads may bring the same content at once. Other folders need not wait for them.
-        with self._writing[path.parent.name]:
-            if not path.is_file():
-                write_atomically(path, content)
-        return key
-
-    def path(self, key: str) -> Path:
-        return self._folder.joinpath(key[:2], key)
-
-    def read(self, key: str) -> bytes:
-        return self._existing(key).read_bytes()
-
-    def copy(self, key: str, target: Path) -> None:
-        """Not a link, through which an edit of `target` would change what was handed in."""
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(self._existing(key), target)
-
-    def _existing(self, key: str) -> Path:
-        if not (path := self.path(key)).is_file():
-            raise CourseError(
-                f"A handed-in file is lost from {self._folder}. "
-                "Put that folder back from a backup, or grade the downloads again."
-            )
-        return path

@@ -5,6 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import count
@@ -12,10 +13,10 @@ from pathlib import Path
 
 from autograder.assignments import exercises_by_notebook
 from autograder.course.directory import Course
-from autograder.course.storage import Documents, Files
+from autograder.course.handed_in import Files
+from autograder.course.storage import Documents
 from autograder.entities import Student, Upload, Version, digest
 from autograder.intake import read_submitted
-from autograder.intake.threads import in_threads
 from autograder.intake.timestamps import TIMESTAMP, parse_timestamp
 from autograder.term.counting import best_of
 from autograder.term.ledger import Channel, Download, Ledger
@@ -23,6 +24,7 @@ from autograder.term.term import Term
 from rlutils.files import update
 
 EXCHANGE_SECRET = "submission_secret.txt"
+_COPYING_THREADS = 2
 # Too long, with a character that this disk forbids, or both a file and a folder.
 _BAD_NAME = {errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR}
 
@@ -147,13 +149,14 @@ class SubmittedTree:
             stamp(copy, placed.time)
             return copy
 
-        with in_threads(prepare, count(), wanted) as copies:
-            for (key, (_, placed)), copy in zip(wanted.items(), copies, strict=True):
-                folder = self._course.submitted / key
-                self._set_aside(folder)
-                folder.parent.mkdir(parents=True, exist_ok=True)
-                copy.rename(folder)
-                self.placed[key] = replace(placed, signature=signature_of(folder))
+        with ThreadPoolExecutor(_COPYING_THREADS) as threads:
+            copies = list(threads.map(prepare, count(), wanted))
+        for (key, (_, placed)), copy in zip(wanted.items(), copies, strict=True):
+            folder = self._course.submitted / key
+            self._set_aside(folder)
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            copy.rename(folder)
+            self.placed[key] = replace(placed, signature=signature_of(folder))
 
     def _copy_files(self, version: Version, folder: Path) -> None:
         """Leave out what cannot have its name here, or one student's file would stop the class."""

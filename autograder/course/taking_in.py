@@ -6,6 +6,8 @@ from datetime import tzinfo
 from itertools import groupby
 from pathlib import Path
 
+from joblib import cpu_count
+
 from autograder.assignments import exercises_by_notebook
 from autograder.course.books import Books
 from autograder.course.known_zips import KnownZips
@@ -30,11 +32,17 @@ def take_in(
     pairs: Path | None = None,
     timezone: tzinfo | None = None,
     reread: bool = False,
+    processes: int | None = None,
 ) -> list[int]:
     """Record all of it or none. Return the numbers of the downloads in `source`."""
     ledger = books.ledger
     entries = read_roster(roster, timezone) if roster else None
-    downloads = _downloads_in(books, source, timezone, reread) if source else []
+    downloads = []
+    if source:
+        known = KnownZips(books, source, timezone)
+        downloads = [] if reread else known.downloads()
+        downloads = downloads or _read_downloads(books, source, timezone, processes)
+        known.remember(downloads)
     numbers = [
         _record_download(ledger, replace(each, notebooks=tuple(notebooks) or None), bool(timezone))
         for each in downloads
@@ -53,7 +61,7 @@ def take_in(
 def withdraw(books: Books, source: Path) -> None:
     """A download's place stays, since a choice refers to the number of those before it."""
     ledger = books.ledger
-    ids = {download.id for download in _read_downloads(books, source, None)}
+    ids = {download.id for download in _read_downloads(books, source)}
     if not ids.intersection(each.id for each in ledger.downloads):
         raise CourseError(f"{source} was not graded in this course, or has changed since.")
     ledger.downloads = [
@@ -64,17 +72,9 @@ def withdraw(books: Books, source: Path) -> None:
     books.save()
 
 
-def _downloads_in(
-    books: Books, source: Path, timezone: tzinfo | None, reread: bool
+def _read_downloads(
+    books: Books, source: Path, timezone: tzinfo | None = None, processes: int | None = None
 ) -> list[Download]:
-    known = KnownZips(books, source, timezone)
-    downloads = [] if reread else known.downloads()
-    downloads = downloads or _read_downloads(books, source, timezone)
-    known.remember(downloads)
-    return downloads
-
-
-def _read_downloads(books: Books, source: Path, timezone: tzinfo | None) -> list[Download]:
     """Store the files in `source`, which may hold several downloads."""
     course, source = books.course, source.resolve()
     if source == course.root:
@@ -83,7 +83,14 @@ def _read_downloads(books: Books, source: Path, timezone: tzinfo | None) -> list
     if source.is_relative_to(course.submitted):
         # Folders that are called after a notebook were read when the course was opened.
         source, skip = course.submitted, [*skip, *books.submitted.folders()]
-    found = collect(source, exercises_by_notebook(), books.files.keep, skip=skip, timezone=timezone)
+    found = collect(
+        source,
+        exercises_by_notebook(),
+        books.files.keep,
+        skip=skip,
+        timezone=timezone,
+        processes=processes or cpu_count(),
+    )
     name, is_zipped = name_of(source), is_zip(source)
     channel = Channel.DOWNLOAD if source.is_dir() or is_zipped else Channel.LONE_FILE
     downloads = []

@@ -2,10 +2,7 @@
 
 import itertools
 import multiprocessing
-import os
-import signal
 import sys
-import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -17,6 +14,7 @@ from typing import Any
 from autograder.assignments import load_assignment
 from autograder.grading import engine
 from autograder.grading.results import Job, Result
+from autograder.processes import follow_the_parent
 from autograder.sandbox.launching import require_confinement
 from rlutils.cluster import connect
 from rlutils.errors import CourseError
@@ -137,16 +135,7 @@ def _on_local_cores(
 
 
 def _begin(warm_up: Callable[[], None], places: Any) -> None:
-    """Leave Ctrl-C to the parent, and do not outlive it even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    parent = multiprocessing.parent_process()
-    assert parent
-
-    def exit_with_parent() -> None:
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=exit_with_parent, daemon=True).start()
+    follow_the_parent()
     if places.acquire(block=False):
         with suppress(CourseError, OSError):  # The first job meets it again, and reports it.
             warm_up()

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from datetime import tzinfo
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from autograder.intake.lone import lone_pile
 from autograder.intake.names import stem
 from autograder.intake.piles import Pile
 from autograder.intake.search import Keep, search
-from autograder.intake.threads import in_threads
+from autograder.intake.sharing import search_all
 from autograder.intake.timestamps import stamped
 from autograder.intake.versions import Exercises
 from rlutils.errors import CourseError
@@ -30,11 +31,13 @@ def collect(
     *,
     skip: Collection[Path] = (),
     timezone: tzinfo | None = None,
+    processes: int = 1,
 ) -> Iterator[Upload]:
     """Yield what each student handed in, in order of download and id.
 
     `exercises` maps each notebook to its functions. Folders in `skip` are never entered.
     `timezone` is that of LMS times which state none; by default, this machine's.
+    A large download is read by up to `processes`, each with a pickled copy of `keep`.
     """
     if not path.exists():
         raise CourseError(f"{path} does not exist.")
@@ -53,9 +56,9 @@ def collect(
                 piles = [lone_pile(source, sorter, skip)]
         except Refused as error:
             raise CourseError(f"Cannot read {path}: {error}.") from None
-        students = (pile for pile in piles if not is_test_student(pile.student))
-        with in_threads(lambda pile: search(pile, exercises, keep), students) as uploads:
-            yield from (upload for upload in uploads if upload.versions or upload.problems)
+        students = [pile for pile in piles if not is_test_student(pile.student)]
+        uploads = search_all(partial(search, exercises=exercises, keep=keep), students, processes)
+        yield from (upload for upload in uploads if upload.versions or upload.problems)
 
 
 def is_zip(path: Path) -> bool:

@@ -13,7 +13,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import IO
 
@@ -73,12 +73,27 @@ class File:
             raise Refused(f"it cannot be read ({error})") from None
 
 
+class _Zip(zipfile.ZipFile):
+    def __reduce__(self) -> tuple[object, ...]:
+        """A download's files can be sent to another process, which opens the zip once."""
+        return _reopened, (self.filename,)
+
+
+@cache
+def _reopened(path: str) -> zipfile.ZipFile:
+    return zipfile.ZipFile(path)
+
+
+def _open(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
 def disk_file(path: Path, parts: tuple[str, ...], origin: str = "") -> File:
     status, origin = path.lstat(), origin or "/".join(parts)
     if not stat.S_ISREG(status.st_mode):
         return File(parts, origin, refusal=_LINK)
     size, saved = status.st_size, status.st_mtime
-    return File(parts, origin, size, int(saved), opener=lambda: path.open("rb"), saved=saved)
+    return File(parts, origin, size, int(saved), opener=partial(_open, path), saved=saved)
 
 
 def list_folder(
@@ -109,7 +124,7 @@ def list_folder(
 def list_zip(stream: IO[bytes], most_files: int, saved: float = 0) -> list[File]:
     """List a zip, whose members stay readable as long as `stream` is open."""
     try:
-        archive = zipfile.ZipFile(stream)
+        archive = _Zip(stream)
     except _DAMAGE as error:
         raise Refused(f"the zip is damaged or cut off ({error})") from None
     _check_count(len(archive.infolist()), most_files)

@@ -18,6 +18,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.assignments import exercises_by_notebook
+from autograder.course.handed_in import Files
 from autograder.entities import Student
 from autograder.intake import collect, limits, read_submitted
 from autograder.names import safe_id
@@ -442,3 +443,25 @@ def test_a_students_files_are_let_go_without_a_collection(tmp_path):
     finally:
         tracemalloc.stop()
         gc.enable()
+
+
+@pytest.mark.parametrize("is_zipped", [True, False])
+def test_several_processes_find_and_store_what_one_does(tmp_path, is_zipped):
+    files = {
+        f"Student {n}_{n}_assignsubmission_file/{name}": content
+        for n in range(1, 141)
+        for name, content in {
+            "a.ipynb": notebook(extra=[f"# {n}"]),
+            "b.zip": zipped({"b.ipynb": OTHER}) if n % 7 else b"PK",
+            "data.csv": b"the same for all",
+        }.items()
+    }
+    source = write(tmp_path / "in", {"week.zip": zipped(files)} if is_zipped else files)
+    one, two = (
+        list(collect(source, EXERCISES, Files(tmp_path / str(n)).keep, processes=n)) for n in (1, 2)
+    )
+    assert len(two) == 140
+    assert two == one
+    stored = [{p.name: p.read_bytes() for p in tmp_path.glob(f"{n}/*/[!.]*")} for n in (1, 2)]
+    assert len(stored[0]) > 140
+    assert stored[0] == stored[1]
