@@ -98,7 +98,9 @@ class TabularEnv(gymnasium.Env):
         states, actions = self.mdp.rewards.shape
         if self.state == states:
             raise CourseError("The episode has ended: call `env.reset()` before `env.step`.")
-        if not self.action_space.contains(action):
+        # Gymnasium's own test takes as long as the rest of the step.
+        is_usual = isinstance(action, int | np.signedinteger) and 0 <= action < actions
+        if not (is_usual or self.action_space.contains(action)):
             raise CourseError(f"An action is an integer from 0 to {actions - 1}, not {action!r}.")
         reward = float(self.mdp.rewards[self.state, int(action)])
         observation = self._enter(self.mdp.cumulative[1][self.state, int(action)])
