@@ -6,6 +6,7 @@ from pathlib import Path
 
 from autograder.course.standings import Standings
 from autograder.entities import Total
+from autograder.reports.returning import moodle
 from autograder.reports.returning.packing import pack_feedback
 from autograder.sheets import LmsSheet
 from autograder.sheets.comments import Losses
@@ -60,7 +61,8 @@ def return_feedback(
     counted = [total for total in totals if total.notebook in notebooks]
     placed = place_in_rows(term, counted, sheet.students).totals
     rows = [(term.members[total.student.id], row) for row in placed for total in placed[row]]
-    return pack_feedback(standings, notebooks, out, rows)
+    book = moodle.by_worksheet(term, notebooks, rows, sheet.students)
+    return pack_feedback(standings, notebooks, out, book)
 
 
 def _notebooks_for(term: Term, totals: Sequence[Total], sheet: LmsSheet) -> list[str]:

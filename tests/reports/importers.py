@@ -25,6 +25,12 @@ def moodle(path, participants):
     return dict(received)
 
 
+def moodle_by_group(path, groups):
+    """Newer Moodles in a group assignment. `groups` maps their numbers to their members."""
+    received = moodle(path, {number: tuple(members) for number, members in groups.items()})
+    return {person: pages for members, pages in received.items() for person in members}
+
+
 def canvas(path, submissions, groups=()):
     """`submissions` maps a user's id, or anonymous id, to the person and the ids of their files."""
     received = defaultdict(list)

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from autograder.entities import Student, System
-from autograder.reports.returning import canvas, moodle
+from autograder.reports.returning import canvas
+from autograder.reports.returning.moodle_seats import Groups, Seat
 from autograder.sheets.comments import is_summary
 from harness.notebooks import rows
 from tests.reports import importers
@@ -63,12 +64,71 @@ def test_moodle_gets_this_weeks_numbers_and_only_this_weeks_page(room):
     assert "worksheet of" in export(room, "--into", sheet, notebook="05", fails=True)[1]
 
 
-def test_each_member_of_a_moodle_group_gets_a_page_without_the_others_name(room):
-    download = room.moodle({"Red Pandas_3": ADA, "Owls_1": CY})
+def through_both_moodles(out, groups, participants=("ada", "bo", "cy")):
+    """Whose words each can read: in a Moodle that knows participants, and one that knows groups."""
+    older = importers.moodle(out, dict(enumerate(participants, 1)))
+    return whose(older), whose(importers.moodle_by_group(out, groups))
+
+
+EVERYONE = {"ada": "ada", "bo": "ada", "cy": "cy"}
+
+
+@pytest.mark.parametrize(
+    ("pandas", "owls", "by_participant", "by_group"),
+    [
+        (8, 9, "ada bo cy", "ada bo cy"),
+        (3, 9, "ada bo cy", "ada bo cy"),
+        (1, 3, "ada bo cy", "ada bo cy"),
+        (3, 1, "bo", "ada bo"),
+    ],
+)
+def test_a_groups_page_reaches_its_members_in_any_moodle(
+    room, pandas, owls, by_participant, by_group
+):
+    download = room.moodle({f"Red Pandas_{pandas}": ADA, f"Owls_{owls}": CY})
     room.grade(download, "--roster", room.worksheet(dict.fromkeys(GROUPS), groups=GROUPS))
-    received = importers.moodle(export(room)[0], {1: "ada", 2: "bo", 3: "cy"})
-    assert whose(received) == {"ada": "ada", "bo": "ada", "cy": "cy"}
-    assert "Ada A" not in received["bo"][0]
+    out, said = export(room)
+    received = through_both_moodles(out, {pandas: ["ada", "bo"], owls: ["cy"]})
+    for found, people in zip(received, (by_participant, by_group), strict=True):
+        assert found == {person: EVERYONE[person] for person in people.split()}
+    assert ("Cy C" in left_out(said)) == ("cy" not in by_group)
+    assert not any("Ada A" in page for page in importers.files_in(out).values())
+
+
+@settings(max_examples=150)
+@given(
+    st.dictionaries(st.integers(1, 9), st.integers(1, 9), min_size=1), st.sets(st.integers(1, 9))
+)
+def test_no_clash_of_numbers_takes_a_page_out_of_its_group(tmp_path_factory, group_of, idle):
+    worksheet = [Student("", "", str(n), group=f"G{group}") for n, group in group_of.items()]
+    folders = [Seat(f"G{group}", str(group)) for group in set(group_of.values()) - idle]
+    groups, out = Groups(worksheet, folders), tmp_path_factory.getbasetemp() / "clashes.zip"
+    prefixes = {number: groups.prefix_for(Seat("A", str(number))) for number in group_of}
+    sent = [number for number in group_of if prefixes[number]]
+    with zipfile.ZipFile(out, "w") as archive:
+        for number in sent:
+            archive.writestr(f"{prefixes[number]}_f.html", str(number))
+    assert importers.moodle(out, {n: n for n in group_of}) == {n: [str(n)] for n in sent}
+    by_group = importers.moodle(out, {group: group for group in group_of.values()})
+    arrivals = {int(page): group for group, pages in by_group.items() for page in pages}
+    assert arrivals == {number: group_of[number] for number in sent}
+    assert {n for n, group in group_of.items() if group not in {*idle, *group_of}} <= set(sent)
+
+
+def test_a_group_that_handed_in_nothing_gets_nobodys_page_whatever_its_number(room):
+    sheet = room.worksheet(dict.fromkeys(GROUPS), groups=GROUPS)
+    room.grade(room.moodle({"Red Pandas_8": ADA}), "--roster", sheet)
+    received = through_both_moodles(export(room)[0], {8: ["ada", "bo"], 1: ["cy"]})
+    assert received == ({"ada": "ada", "bo": "ada"},) * 2
+
+
+def test_a_page_that_is_one_members_own_does_not_go_to_their_moodle_group(room):
+    sheet = room.worksheet(dict.fromkeys(GROUPS), groups=GROUPS)
+    room.grade(room.moodle({"Red Pandas_8": ADA, "Owls_9": CY}), "--roster", sheet)
+    room.grade(room.moodle({"Bo B_2": BO}, day(1)), "--notebook", "04")
+    out, said = export(room, "--into", sheet)
+    assert through_both_moodles(out, {8: ["ada", "bo"], 9: ["cy"]}) == ({"cy": "cy"},) * 2
+    assert "Ada A; Bo B" in re.sub(r" \(.*?\)", "", left_out(said))
 
 
 @pytest.mark.parametrize("has_own_roster", [False, True])
@@ -82,21 +142,20 @@ def test_groups_known_from_last_weeks_worksheet_do_not_get_its_numbers(room, has
 
 
 def test_a_groups_number_is_never_written_as_a_participants(room):
-    room.grade(room.moodle({"Group 1_3": ADA, "Owls_1": CY}))
+    room.grade(room.moodle({"Group 1_3": ADA, "Owls_9": CY}))
     said = export(room, fails=True)[1]
     assert "Owls" in said
     assert "--into" in said
     groups = GROUPS | {"Ada A_1": "Group 1", "Bo B_2": "Group 1"}
     out, _ = export(room, "--into", room.worksheet(dict.fromkeys(groups), groups=groups))
-    received = importers.moodle(out, {1: "ada", 2: "bo", 3: "cy"})
-    assert whose(received) == {"ada": "ada", "bo": "ada", "cy": "cy"}
+    assert through_both_moodles(out, {3: ["ada", "bo"], 9: ["cy"]}) == (EVERYONE, EVERYONE)
 
 
-def test_groups_that_are_named_like_people_get_no_pages_in_any_week(room):
+def test_a_first_download_needs_no_worksheet_and_gets_its_own_numbers_back(room):
     room.grade(room.moodle({"Red Pandas_3": ADA, "Snowy Owls_1": CY}))
-    assert "--into" in export(room, fails=True)[1]
-    room.grade(room.moodle({"Red Pandas_3": LATER, "Snowy Owls_1": LATER}, day(7)))
-    assert "--into" in export(room, notebook="05", fails=True)[1]
+    out, said = export(room)
+    assert whose(importers.moodle_by_group(out, {3: ["ada", "bo"], 1: ["cy"]})) == EVERYONE
+    assert "No worksheet confirms" in said
 
 
 def test_a_name_of_one_word_shows_a_download_to_be_of_groups(room):
@@ -114,9 +173,9 @@ def test_names_that_the_class_does_not_have_are_taken_for_groups(room):
 def test_a_group_that_is_called_after_its_member_has_the_worksheets_number(room):
     groups = {"Ada A_1": "Ada A", "Cy C_2": "Cy C"}
     sheet = room.worksheet(dict.fromkeys(groups), groups=groups)
-    room.grade(room.moodle({"Ada A_2": ADA, "Cy C_1": CY}), "--roster", sheet)
-    received = importers.moodle(export(room)[0], {1: "ada", 2: "cy"})
-    assert whose(received) == {"ada": "ada", "cy": "cy"}
+    room.grade(room.moodle({"Ada A_2": ADA, "Cy C_9": CY}), "--roster", sheet)
+    received = through_both_moodles(export(room)[0], {2: ["ada"], 9: ["cy"]}, ("ada", "cy"))
+    assert received == ({"ada": "ada", "cy": "cy"},) * 2
 
 
 def test_last_weeks_worksheet_as_a_class_list_gives_no_numbers(room):
@@ -139,8 +198,7 @@ def test_a_partner_is_addressed_by_their_own_number(room):
 
 
 def test_a_resit_does_not_lend_its_numbers_but_a_tutorial_group_does(room):
-    class_list = room.table(["Name"], ["Ada A"], ["Bo B"], ["Cy C"], ["Di D"])
-    room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}), "--roster", class_list)
+    room.grade(room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
     room.grade(room.moodle({"Cy C_3": CY}, day(1)), "--notebook", "04")
     resit = {"Bo B_1": work(essay="The essay of bo. Again."), "Di D_2": work(right=1)}
     room.grade(room.moodle(resit, day(30)), "--notebook", "04")
@@ -241,8 +299,7 @@ def test_ids_from_before_the_ledger_are_no_addresses(room):
 
 
 def test_the_download_is_not_overwritten_but_earlier_feedback_is(room):
-    people = {"Ada A_1": ADA, "Bo B_2": BO}
-    room.grade(download := room.moodle(people), "--roster", room.worksheet(dict.fromkeys(people)))
+    room.grade(download := room.moodle({"Ada A_1": ADA, "Bo B_2": BO}))
     assert "other than feedback" in room.run("export", "--feedback", download, fails=True)
     assert len(zipfile.ZipFile(download).namelist()) == 2
     assert "names the zip" in room.run("export", "--feedback", room.path(".csv"), fails=True)
@@ -254,7 +311,7 @@ def test_the_download_is_not_overwritten_but_earlier_feedback_is(room):
 def test_no_name_can_redirect_a_page(tmp_path_factory, pieces):
     name, out = "".join(pieces), tmp_path_factory.getbasetemp() / "names.zip"
     account = Student("id", name, "1", system=System.CANVAS)
-    paths = moodle._path(name, "1", "f.html"), f"{canvas._prefix(account)}_501_f.html"
+    paths = f"{Seat(name, '1').prefix}/f.html", f"{canvas._prefix(account)}_501_f.html"
     with zipfile.ZipFile(out, "w") as archive:
         for path in paths:
             archive.writestr(path, "page")

@@ -32,6 +32,8 @@ class AddressBook:
     addresses: dict[Member, Address] = field(default_factory=dict)
     why_not: str = ""
     """Why the others have none."""
+    own_reasons: dict[Member, str] = field(default_factory=dict)
+    """Of those to whom `why_not` does not apply."""
 
 
 class LmsAssignment:

@@ -1,4 +1,4 @@
-"""Moodle gives a file to the participant whose number is in its folder's name.
+"""Find who has which participant number in a Moodle assignment.
 
 The numbers are those of one assignment. A group's download has numbers of the same look, which
 belong to no participant or to another.
@@ -9,15 +9,9 @@ from collections.abc import Iterable, Sequence
 
 from autograder.entities import Student, System
 from autograder.names import squeezed
-from autograder.reports.returning.addresses import (
-    Address,
-    AddressBook,
-    LmsAssignment,
-    label,
-    sounds_like_a_group,
-)
+from autograder.reports.returning.addresses import AddressBook, LmsAssignment, sounds_like_a_group
+from autograder.reports.returning.moodle_seats import Seat, address_book
 from autograder.term.ledger import Roster
-from autograder.term.people import Place
 from autograder.term.rosters import downloads_of
 from autograder.term.term import Member, Term
 
@@ -29,41 +23,43 @@ _REMEDY = "give this assignment's grading worksheet with --into"
 
 def by_downloads(assignment: LmsAssignment) -> AddressBook:
     numbers: Numbers = {}
+    worksheet: list[Student] = []
     is_confirmed = True
     for download in assignment.downloads:
-        listed = _on_worksheets(assignment, download)
+        rows = _worksheet_rows(assignment.term, download)
+        listed = _unambiguous((member, row.lms_user_id) for member, row in rows if member)
         found = _in_download(assignment, download, bool(listed)) | listed
         if _agree(numbers, found):
             is_confirmed &= bool(listed) or not found.keys() - numbers.keys()
             numbers |= found
-    advice = [f"Upload it to the Moodle assignment of {assignment.name}, {_UPLOAD}."]
+            worksheet += [row for _, row in rows]
+    seated = [(member, Seat(member.student.name, number)) for member, number in numbers.items()]
+    book = address_book(assignment.term, assignment.notebooks, seated, worksheet)
+    book.advice.append(f"Upload it to the Moodle assignment of {assignment.name}, {_UPLOAD}.")
     if not is_confirmed:
-        advice.append(
+        book.advice.append(
             "No worksheet confirms that its folders are people's. If students handed in as groups, "
             f"do not upload it: {_REMEDY}."
         )
-    addresses = {
-        member: Address([_path(member.student.name, number, assignment.file_name)])
-        for member, number in numbers.items()
-    }
-    why_not = "their participant number in this assignment is unknown, or may be a group's"
-    return AddressBook(advice, addresses, f"{why_not} ({_REMEDY})")
-
-
-def by_worksheet(rows: Iterable[tuple[Member, Student]], file_name: str) -> AddressBook:
-    book = AddressBook([f"Upload it to the Moodle assignment of that worksheet, {_UPLOAD}."])
-    book.why_not = "they match no single row of the worksheet"
-    distinct = list(dict.fromkeys(rows))
-    claims = Counter(row for _, row in distinct)
-    for member, row in distinct:
-        if claims[row] == 1:
-            address = book.addresses.setdefault(member, Address([]))
-            address.paths.append(_path(row.name, row.lms_user_id, file_name))
+    book.why_not = (
+        f"their participant number in this assignment is unknown, or may be a group's ({_REMEDY})"
+    )
     return book
 
 
-def _path(name: str, number: str, file_name: str) -> str:
-    return f"{label(name)}_{number}_assignsubmission_file/{file_name}"
+def by_worksheet(
+    term: Term,
+    notebooks: Sequence[str],
+    placed: Iterable[tuple[Member, Student]],
+    worksheet: Sequence[Student],
+) -> AddressBook:
+    distinct = list(dict.fromkeys(placed))
+    claims = Counter(row for _, row in distinct)
+    seated = [(m, Seat(row.name, row.lms_user_id)) for m, row in distinct if claims[row] == 1]
+    book = address_book(term, notebooks, seated, worksheet)
+    book.advice.append(f"Upload it to the Moodle assignment of that worksheet, {_UPLOAD}.")
+    book.why_not = "they match no single row of the worksheet"
+    return book
 
 
 def _agree(known: Numbers, found: Numbers) -> bool:
@@ -114,43 +110,31 @@ def _is_no_persons(name: str) -> bool:
 
 
 def _are_known_as_people(term: Term, download: int, accounts: Sequence[Student]) -> bool:
-    """Whether most are on a roster, or came in another week under another number.
-
-    `Red Pandas_3` looks like a person's folder, but a group keeps its number from week to week.
-    """
-    own, ids = set(term.purposes[download].notebooks), {account.id for account in accounts}
-    witnesses: dict[Place, str] = {}
-    largest = 0
-    for number, source in enumerate(term.sources):
-        if source.is_roster:
-            students = others = list(source.students)
-        elif own.isdisjoint(source.notebooks):
-            students = [each for each in source.students if each.system is System.MOODLE]
-            others = [each for each in students if each.id not in ids]
-        else:
-            continue
-        if any(each.name for each in students):
-            largest = max(largest, len(students))
-            witnesses |= {(number, each.id): squeezed(each.name) for each in others}
-    names = set(witnesses.values())
+    """Whether most are on a roster or came in an earlier week, so far as there is either."""
+    own = set(term.purposes[download].notebooks)
+    witnesses = {
+        number: source.students
+        for number, source in enumerate(term.sources)
+        if source.is_roster or (number < download and own.isdisjoint(source.notebooks))
+        if any(student.name for student in source.students)
+    }
+    names = {squeezed(student.name) for students in witnesses.values() for student in students}
     known = sum(
         squeezed(account.name) in names
-        or any(place in witnesses for place in term.people.at[download, account.id].accounts)
+        or not term.people.at[download, account.id].sources.isdisjoint(witnesses)
         for account in accounts
     )
     # A small roster cannot know most of a large download.
-    return known > 0 and 2 * known >= min(len(accounts), largest)
+    return 2 * known >= min(len(accounts), max(map(len, witnesses.values()), default=0))
 
 
-def _on_worksheets(assignment: LmsAssignment, download: int) -> Numbers:
-    term = assignment.term
-    return _unambiguous(
-        (member, entry.student.lms_user_id)
+def _worksheet_rows(term: Term, download: int) -> list[tuple[Member | None, Student]]:
+    return [
+        (term.member_of(term.people.at[source, entry.student.id]), entry.student)
         for source, roster in enumerate(term.ledger.rosters, len(term.ledger.downloads))
         if roster.system is System.MOODLE and _has_its_numbers(term, download, source, roster)
         for entry in roster.entries
-        if (member := term.member_of(term.people.at[source, entry.student.id]))
-    )
+    ]
 
 
 def _has_its_numbers(term: Term, download: int, source: int, roster: Roster) -> bool:

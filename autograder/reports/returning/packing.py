@@ -3,20 +3,16 @@
 import io
 import re
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
 from autograder.course.standings import Standings
 from autograder.course.work import Work
-from autograder.entities import Student, System, WorkStatus
+from autograder.entities import System, WorkStatus
 from autograder.reports.feedback import feedback_page
 from autograder.reports.returning import canvas, ilias, moodle
-from autograder.reports.returning.addresses import (
-    Address,
-    AddressBook,
-    LmsAssignment,
-    feedback_name,
-)
+from autograder.reports.returning.addresses import Address, AddressBook, LmsAssignment
 from autograder.term.term import Member, Term
 from rlutils.errors import CourseError
 from rlutils.files import write_atomically
@@ -30,25 +26,24 @@ def pack_feedback(
     standings: Standings,
     notebooks: Sequence[str],
     out: Path,
-    worksheet_rows: Sequence[tuple[Member, Student]] | None = None,
+    book: AddressBook | None = None,
 ) -> list[str]:
-    """Return what the instructor should know. Rows of a Moodle worksheet settle the addresses."""
-    if worksheet_rows is None:
-        book = _address_book(standings.term, notebooks)
-    else:
-        book = moodle.by_worksheet(worksheet_rows, feedback_name(notebooks))
+    """Return what the instructor should know. By default, the downloads give the addresses."""
+    book = book or _address_book(standings.term, notebooks)
     works = _works(standings, notebooks)
+    nameless = cache(lambda member: feedback_page(None, works.get(member, ())))
     packed: dict[str, bytes] = {}
     left_out: dict[str, list[Member]] = {}
     pending = []
     for member, theirs in works.items():
         address = book.addresses.get(member)
-        if address and (page := _page(member, address, works)):
+        if address and (page := _page(member, address, works, nameless)):
             packed |= dict.fromkeys(address.paths, page)
             if any(work.status in (WorkStatus.PENDING, WorkStatus.ATTENTION) for work in theirs):
                 pending.append(member)
         else:
-            left_out.setdefault(_NOT_THE_GROUPS if address else book.why_not, []).append(member)
+            why = _NOT_THE_GROUPS if address else book.own_reasons.get(member, book.why_not)
+            left_out.setdefault(why, []).append(member)
     omissions = [f"Left out, since {why}: {_names(who)}." for why, who in left_out.items()]
     if not packed:
         raise CourseError(" ".join(["There is no page to send.", *omissions]))
@@ -99,13 +94,15 @@ def _works(standings: Standings, notebooks: Sequence[str]) -> Works:
     return found
 
 
-def _page(member: Member, address: Address, works: Works) -> bytes | None:
+def _page(
+    member: Member, address: Address, works: Works, nameless: Callable[[Member], bytes]
+) -> bytes | None:
     """A group's page bears no name, and is sent only if it is every reader's own."""
     if not address.readers:
         return feedback_page(member.student, works[member])
     if address.has_unknown_readers and any(_is_personal(member, work) for work in works[member]):
         return None
-    pages = {feedback_page(None, works.get(reader, ())) for reader in address.readers}
+    pages = set(map(nameless, address.readers))
     return pages.pop() if len(pages) == 1 else None
 
 
