@@ -100,9 +100,9 @@ def measure() -> Iterator[Row]:
         some = first_of(whole, STUDENTS, root / "some" / "submitted")
         seconds, passed = stock(some)
         work = f"the same for {STUDENTS}, with a quarter of their answers wrong"
-        yield beside_stock(work, some, (seconds, f"{passed} pass"), 20)
+        yield beside_stock(work, some, (seconds, f"{passed} pass"), 40)
         scaled = seconds * WHOLE_CLASS / STUDENTS, f"scaled up from the first {STUDENTS}"
-        yield beside_stock(f"the same for {WHOLE_CLASS}", whole, scaled, 20)
+        yield beside_stock(f"the same for {WHOLE_CLASS}", whole, scaled, 40)
 
         if checkout := os.environ.get("RLCOURSE_BASELINE"):
             for work, submitted in (("all right", right), ("a quarter wrong", whole)):

@@ -54,4 +54,5 @@ def tenth_week() -> Row:
 def measure() -> Iterator[Row]:
     yield whole_class(300, pictures=True, target="70 s; 4 s")
     yield tenth_week()
-    yield whole_class(3000, pictures=False, target="linear, 1 GB")
+    yield whole_class(300, pictures=False, target="")
+    yield whole_class(3000, pictures=False, target="ten times the last at most, 1 GB")
