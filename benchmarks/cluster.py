@@ -15,7 +15,7 @@ from autograder.samples.sample_class import write_sample_class
 from benchmarks.timing import Row
 from harness.cluster import cluster
 
-STUDENTS, GRADED = 1000, 200
+STUDENTS, GRADED = 3000, 200
 SUBMISSIONS, WORKERS = 100_000, 100
 
 
@@ -56,8 +56,8 @@ def measure() -> Iterator[Row]:
             result = results[0]
             list(on_a_cluster(address, lambda _: result, jobs[:20]))
             started = time.perf_counter()
-            list(on_a_cluster(address, lambda _: result, jobs * 3))
-            timed("Dask, carrying submissions to workers that do nothing", 3 * STUDENTS, started)
+            list(on_a_cluster(address, lambda _: result, jobs))
+            timed("Dask, carrying submissions to workers that do nothing", STUDENTS, started)
 
     for name, seconds in cost.items():
         yield name, f"{1000 * seconds:.1f} ms a submission", f"{1 / seconds:.0f} a second", ""

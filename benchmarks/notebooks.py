@@ -43,7 +43,7 @@ def timed_run(name: str) -> tuple[float, float, list[NotebookNode], list[float]]
     """Seconds from starting the kernel, megabytes, the code cells, and each slider's redraws."""
     notebook = read_master(name, specifications(name))
     notebook.cells = [new_code_cell(COLLECT_SLIDERS), *notebook.cells, new_code_cell(TIME_SLIDERS)]
-    with usage() as used:
+    with usage(with_memory=True) as used:
         execute(notebook, record_timing=True)
     *cells, last = (cell for cell in notebook.cells if cell.cell_type == "code")
     return (

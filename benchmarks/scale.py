@@ -19,7 +19,7 @@ def download(folder: Path, students: int, notebooks: Sequence[str], pictures: bo
 
 
 def grade(source: Path, course: Path) -> Usage:
-    return python("-m", "rlcourse", "grade", source, "--course", course)
+    return python("-m", "rlcourse", "grade", source, "--course", course, with_memory=True)
 
 
 def whole_class(students: int, pictures: bool, target: str) -> Row:

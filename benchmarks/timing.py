@@ -29,7 +29,8 @@ class Usage:
 
 
 @contextlib.contextmanager
-def usage() -> Iterator[Usage]:
+def usage(with_memory: bool = False) -> Iterator[Usage]:
+    """Watching memory takes processor time, which the work may miss."""
     used, done = Usage(), threading.Event()
     before = set(psutil.Process().children(recursive=True))
 
@@ -41,7 +42,8 @@ def usage() -> Iterator[Usage]:
                     total += child.memory_full_info().pss
             used.megabytes = max(used.megabytes, total / 1e6)
 
-    threading.Thread(target=watch, daemon=True).start()
+    if with_memory:
+        threading.Thread(target=watch, daemon=True).start()
     started = time.perf_counter()
     try:
         yield used
@@ -50,11 +52,11 @@ def usage() -> Iterator[Usage]:
         done.set()
 
 
-def python(*arguments: object, **options: Any) -> Usage:
+def python(*arguments: object, with_memory: bool = False, **options: Any) -> Usage:
     """Run this Python with the arguments, as a user would run a command."""
     command = [sys.executable, *map(str, arguments)]
     variables = scripts_first(Path(sys.executable).parent)
-    with usage() as used:
+    with usage(with_memory) as used:
         done = subprocess.run(command, capture_output=True, text=True, env=variables, **options)
     if done.returncode:
         raise CourseError(f"{shlex.join(command)} failed.\n{done.stdout}{done.stderr}")

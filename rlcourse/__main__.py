@@ -1,5 +1,6 @@
 """The `rlcourse` command: every command in this package. The student bundle holds only some."""
 
+import atexit
 import gc
 import importlib.util
 import pkgutil
@@ -46,6 +47,7 @@ def _spare_slow_imports() -> None:
 def main() -> None:
     # Importing and grading make many objects that last, which Python would search again and again.
     gc.set_threshold(10_000)
+    atexit.register(gc.freeze)  # And once more as it exits.
     _spare_slow_imports()
     accept_any_text()
     commands()()

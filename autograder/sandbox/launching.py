@@ -22,7 +22,8 @@ from rlutils.submissions.differences import no_room
 from rlutils.submissions.process import Child, Launcher, NotStarted, child_environment
 
 _START = """
-import sys
+import gc, sys
+gc.disable()  # It only imports, which makes little garbage. Its children collect theirs.
 sys.path = [sys.argv[1], *sys.path, *sys.argv[3:]]
 from autograder.sandbox.zygote import main
 del sys.path[0]

@@ -121,6 +121,7 @@ def _file_rules(settings: dict[str, Any], scratch: Path) -> landlock.Ruleset | j
 
 def _become_child(confine: Callable[[], None] | str, requests: int, replies: int) -> NoReturn:
     try:
+        gc.enable()
         reader, writer = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
         try:
             if isinstance(confine, str):

@@ -1,6 +1,6 @@
 """A script for the environment's own Python: `compiling.py {foreground,background} MARKER`.
 
-It writes the bytecode of the installed libraries, and then the empty file MARKER.
+It writes the bytecode of the course and the installed libraries, and then the empty file MARKER.
 """
 
 import compileall
@@ -14,10 +14,12 @@ from pathlib import Path
 _LEFT_OUT = re.compile(r"site-packages(.*[/\\]tests|.torch|.sympy)[/\\]")
 
 
-def compile_libraries(in_background: bool) -> None:
+def compile_all(in_background: bool) -> None:
     if in_background and hasattr(os, "nice"):
         os.nice(19)
     workers = 1 if in_background else 0  # 0 is one for each core.
+    for package in ("rlutils", "rlcourse", "autograder"):
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=2)
     compileall.compile_dir(sysconfig.get_path("purelib"), rx=_LEFT_OUT, quiet=2, workers=workers)
     # Of PyTorch, only the part that an optimiser loads. The rest is large, and never used.
     sys.dont_write_bytecode = False
@@ -27,5 +29,5 @@ def compile_libraries(in_background: bool) -> None:
 
 if __name__ == "__main__":
     mode, marker = sys.argv[1:]
-    compile_libraries(in_background=mode == "background")
+    compile_all(in_background=mode == "background")
     Path(marker).touch()
