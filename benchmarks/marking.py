@@ -11,6 +11,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from autograder.assignments import load_assignment
 from autograder.rubrics import model_answer
 from autograder.samples.sample_class import filled_notebook
 from benchmarks.timing import Row, python
@@ -33,9 +34,10 @@ def measure() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         folder, rng = Path(scratch), random.Random(0)
         pieces = re.findall(r"\$[^$]+\$|\w+", model_answer(NOTEBOOK, QUESTION))
+        questions = [task.name for task in load_assignment(NOTEBOOK).tasks if task.written]
         for number in range(STUDENTS):
-            essay = " ".join(rng.choices(pieces, k=120))
-            hand_in(folder / "in", f"s{number}", filled_notebook(NOTEBOOK, {QUESTION: essay}))
+            essays = {name: " ".join(rng.choices(pieces, k=120)) for name in questions}
+            hand_in(folder / "in", f"s{number}", filled_notebook(NOTEBOOK, essays))
         python("-m", "rlcourse", "grade", folder / "in", "--course", folder / "course")
         mark = command(
             "rlcourse", "mark", "--course", folder / "course", "--no-browser", "--port", 0
