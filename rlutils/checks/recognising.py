@@ -52,6 +52,8 @@ class _Rows(NamedTuple):
     """(rows, columns)"""
     makes: np.ndarray
     """(rows, slips)"""
+    sizes: np.ndarray
+    """How many slips each row makes."""
 
 
 @lru_cache(maxsize=64)
@@ -61,7 +63,7 @@ def _rows_of(table: SlipTable) -> _Rows:
     for row, slips in enumerate(table.combinations):
         makes[row, slips] = True
     causes = [Cause.parse(text) for text in table.slips]
-    return _Rows(causes, known, (known == known[0]).all(axis=2), makes)
+    return _Rows(causes, known, (known == known[0]).all(axis=2), makes, makes.sum(axis=1))
 
 
 class _Comparison:
@@ -75,8 +77,7 @@ class _Comparison:
         special: Collection[str],
     ) -> None:
         self.table = table
-        self.causes, self.known, gives_right, self.makes = _rows_of(table)
-        self.sizes = self.makes.sum(axis=1)
+        self.causes, self.known, gives_right, self.makes, self.sizes = _rows_of(table)
         prints = [forms.fingerprints(result.outcome, result.expected) for result in results]
         widths, got = [len(each) for each in prints], np.concatenate(prints)
         self.starts = np.cumsum([0, *widths[:-1]])

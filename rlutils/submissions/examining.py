@@ -91,7 +91,8 @@ def _explain(
             }
             # If it is slow here as well, this machine may be why, and the doubt stands.
             stopped = [name for name in cases if verdicts[name].stopped]
-            told = session.play(Run(run.statements, cases, run.strict, moments, hurried=stopped))
+            again = Run(run.statements, cases, run.strict, only_at=moments, hurried=stopped)
+            told = session.play(again)
         for name, verdict in verdicts.items():
             shown = next(iter(told.verdicts.get(name, {}).values()), None) if visible else verdict
             finding = doubt_about(program, name, runs[0], told)

@@ -244,7 +244,9 @@ class Session:
         self, process: Process, recording: Recording, hurried: bool, cases: list[Arguments]
     ) -> list[Outcome]:
         """An outcome for each case, or fewer if one of them ends the child."""
-        patience = WHILE_COMPILING if self._compiles else IN_A_HURRY if hurried else 1
+        patience: float = IN_A_HURRY if hurried else 1
+        if self._compiles:
+            patience = WHILE_COMPILING
         limit = limits.REQUEST_SECONDS
         for_all_cases = Allowance(limit, f"It was stopped after {limit} s in all.")
         outcomes: list[Outcome] = []
