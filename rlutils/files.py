@@ -1,6 +1,10 @@
 """Writing files so that an interruption leaves the old one or the new one, never a part."""
 
+import errno
 from pathlib import Path
+
+BAD_NAME = frozenset({errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR})
+"""Errors of a name that is too long, that this disk forbids, or that is both file and folder."""
 
 
 def write_atomically(path: Path, content: bytes) -> None:

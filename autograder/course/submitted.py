@@ -1,6 +1,5 @@
 """Keep nbgrader's `submitted/` tree showing what counts, and notice what others put into it."""
 
-import errno
 import os
 import shutil
 import time
@@ -21,12 +20,10 @@ from autograder.intake.timestamps import TIMESTAMP, parse_timestamp
 from autograder.term.counting import best_of
 from autograder.term.ledger import Channel, Download, Ledger
 from autograder.term.term import Term
-from rlutils.files import update
+from rlutils.files import BAD_NAME, update
 
 EXCHANGE_SECRET = "submission_secret.txt"
 _COPYING_THREADS = 2
-# Too long, with a character that this disk forbids, or both a file and a folder.
-_BAD_NAME = {errno.ENAMETOOLONG, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR}
 
 
 @dataclass(frozen=True)
@@ -166,7 +163,7 @@ class SubmittedTree:
                 if name.partition("/")[0].casefold() != TIMESTAMP:
                     self._files.copy(version.files[name], folder / name)
             except OSError as error:
-                if name == notebook or error.errno not in _BAD_NAME:
+                if name == notebook or error.errno not in BAD_NAME:
                     raise
 
     def _set_aside(self, folder: Path) -> None:

@@ -1,7 +1,6 @@
 """The process that runs a student's code. It is sent code and inputs, and sends back plain data."""
 
 import base64
-import errno
 import os
 import pickle
 import random
@@ -19,13 +18,12 @@ from rlutils.checks import plain
 from rlutils.checks.attempts import Kind, Outcome, attempt, describe_error
 from rlutils.checks.recordings import trial_named
 from rlutils.checks.trials import Arguments
+from rlutils.files import BAD_NAME
 from rlutils.submissions.kernel import Kernel
 
 MAX_REPLY_BYTES = 2**22
 HEADER_BYTES = 4
 _SECONDS_BETWEEN_REPLIES = 0.02
-# A file that cannot have its name here stays behind. Any other failure is the machine's.
-_BAD_NAME = (errno.EEXIST, errno.EISDIR, errno.ENOTDIR, errno.ENAMETOOLONG, errno.EINVAL)
 
 
 def send(replies: BinaryIO, data: Any) -> None:
@@ -72,7 +70,8 @@ class _Server:
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(content)
             except OSError as error:
-                if error.errno not in _BAD_NAME:
+                # A file that cannot have its name here stays behind. All else is the machine's.
+                if error.errno not in BAD_NAME:
                     yield Outcome(Kind.RAISED, describe_error(error))
                     return
         # An answer that draws from a global generator must get the same mark at every regrade.
