@@ -41,6 +41,11 @@ def rlcourse(*arguments, **options):
     return run("rlcourse", *arguments, **options)
 
 
+def validate(notebook, **options):
+    """`nbgrader validate`, without the race in ipykernel's own shutdown (see `run_all`)."""
+    return run("nbgrader", "validate", notebook, "--Execute.shutdown_kernel=immediate", **options)
+
+
 def copy_of_project(folder):
     """A copy that a test may edit, and the options that make commands use it."""
     ignore = shutil.ignore_patterns("__pycache__")

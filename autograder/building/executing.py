@@ -33,6 +33,9 @@ def run_all(notebook: NotebookNode, *, record_timing: bool = False) -> None:
         store_widget_state=False,
         coalesce_streams=True,
         extra_arguments=["--IPKernelApp.log_level=ERROR"],
+        # Asked to leave, ipykernel now and then flushes into a socket that it has just closed,
+        # and prints a traceback. Every output has arrived by then.
+        shutdown_kernel="immediate",
     )
     with tempfile.TemporaryDirectory() as folder:
         client.execute(cwd=folder, env=os.environ | READER_ENVIRONMENT)

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from harness.notebooks import QUESTION, RIGHT, TARGET, WRONG, answer, hand_in, solved
-from harness.processes import rlcourse, run, wait_until
+from harness.processes import rlcourse, validate, wait_until
 from rlutils.submissions.self_check import check_notebook
 from tests.grading.habits import with_cells
 
@@ -58,10 +58,10 @@ def test_each_kind_of_failure_is_reported_and_the_rest_is_checked(tmp_path):
 
 
 def test_nbgraders_validate_button_tells_the_truth(tmp_path):
-    def validate(last):
+    def said_of(last):
         notebook = solved(**{TARGET: answer(last)})
         notebook["cells"] = [c for c in notebook["cells"] if "ready(" not in "".join(c["source"])]
-        return run("nbgrader", "validate", hand_in(tmp_path, "me", notebook), cwd=tmp_path)
+        return validate(hand_in(tmp_path, "me", notebook), cwd=tmp_path)
 
-    assert f"`{TARGET}` does not pass" in validate(f"return {WRONG}")
-    assert "does not pass" not in validate(f"return {RIGHT}")
+    assert f"`{TARGET}` does not pass" in said_of(f"return {WRONG}")
+    assert "does not pass" not in said_of(f"return {RIGHT}")

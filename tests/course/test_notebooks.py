@@ -60,6 +60,14 @@ def test_untouched_notebook_runs_and_says_what_is_open(name):
             assert ("waits for" if graded else "shows the bug") in text
 
 
+def test_a_run_keeps_its_last_output_and_prints_nothing_of_the_kernels_shutdown(capfd):
+    last = "import atexit, os\natexit.register(os.write, 2, b'Traceback')\nprint('last')"
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(last)])
+    run_all(notebook)
+    assert notebook.cells[0].outputs[0].text == "last\n"
+    assert "Traceback" not in capfd.readouterr().err
+
+
 @each_notebook
 def test_notebook_has_every_part(name):
     assignment = load_assignment(name)

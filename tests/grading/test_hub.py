@@ -9,7 +9,7 @@ import pytest
 
 from autograder.course.directory import Course
 from harness.notebooks import NOTEBOOK, TARGET, WRONG, answer, hand_in, points, solved
-from harness.processes import ROOT, run
+from harness.processes import ROOT, run, validate
 from rlcourse._setup.linking import write_wheel
 from rlcourse._setup.project import Project
 from tests.support import linux_only
@@ -47,7 +47,7 @@ def test_validate_runs_a_notebook_that_names_a_conda_kernel(set_up, tmp_path):
     notebook["cells"] = [c for c in notebook["cells"] if "ready(" not in "".join(c["source"])]
     notebook["metadata"]["kernelspec"] |= {"name": "conda-base-py"}
     alone = os.environ | {"JUPYTER_NO_CONFIG": "1"}
-    said = run("nbgrader", "validate", hand_in(tmp_path, "me", notebook), cwd=tmp_path, env=alone)
+    said = validate(hand_in(tmp_path, "me", notebook), cwd=tmp_path, env=alone)
     assert f"`{TARGET}` does not pass" in said
 
 
